@@ -1,0 +1,177 @@
+"""The one way in for images: a path, bytes, a Pillow image or an array becomes a `Picture`.
+
+Opening reads the header only. `workbench.formats.pixels` decodes.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import stat
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from workbench.errors import ImageError
+from workbench.formats.headers import Header, read_header, reader
+from workbench.geometry.facts import facts
+from workbench.geometry.spaces import Size
+
+DEFAULT_DPI = 200
+SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".tif", ".tiff", ".pdf"})
+
+# Without O_NONBLOCK, opening a named pipe would wait for ever.
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+class Picture(msgspec.Struct, frozen=True, gc=False):
+    """An image whose header has been read and checked. Small, and safe to send to another process."""
+
+    source: Any
+    """An absolute path (str), the file's bytes, or an array of the stored pixels."""
+    kind: str
+    """jpeg, png, webp, gif, tiff, pdf or array."""
+    size: Size
+    """Upright, as a person sees it."""
+    orientation: int = 1
+    page: int = 1
+    dpi: float | None = None
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.source) if isinstance(self.source, str) else "image"
+
+    def stamp(self) -> tuple[object, ...]:
+        """A cheap cache key that changes whenever the pixels may have."""
+        if not isinstance(self.source, str):
+            return (self.digest(), self.page, *self.size, self.orientation)
+        try:
+            info = os.stat(self.source)
+        except OSError as error:
+            raise _unreadable(self.source, error) from error
+        return (self.source, info.st_size, info.st_mtime_ns, info.st_ctime_ns, self.page, *self.size)
+
+    def digest(self) -> str:
+        """The SHA-256 of the content, which survives a copy or a move."""
+        if not isinstance(self.source, str):
+            return hashlib.sha256(self.source).hexdigest()
+        try:
+            with open(self.source, "rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise _unreadable(self.source, error) from error
+
+    def __repr__(self) -> str:
+        return f"Picture({self.name!r}, {self.kind}, {self.size})"
+
+
+def open_image(image: Any, page: int | None = None, dpi: float | None = None) -> Picture:
+    """Check an image and measure it. `page` counts from 1; `dpi` applies to a PDF."""
+    if isinstance(image, Picture):
+        return image
+    if page is None:
+        page = 1
+    elif not isinstance(page, int | np.integer) or page < 1:
+        raise ImageError(f"page must be a whole number from 1, not {page!r:.40}")
+    if dpi is not None and not (isinstance(dpi, int | float) and 1 <= dpi <= 10_000):
+        raise ImageError(f"dpi must be a number from 1 to 10000, not {dpi!r:.40}")
+    if isinstance(image, os.PathLike):
+        image = os.fspath(image)
+    name = image if isinstance(image, str) else "the image"
+    try:
+        if isinstance(image, str):
+            source: Any = image if os.path.isabs(image) else os.path.abspath(os.path.expanduser(image))
+            header = _file_header(source, page)
+        elif isinstance(image, bytes | bytearray | memoryview):
+            source = bytes(image)
+            header = read_header(reader(source), len(source), page)
+        else:
+            source, header = _in_memory(image)
+        return _picture(source, header, int(page), dpi)
+    except (OSError, ValueError) as error:
+        raise _unreadable(name, error) from error
+
+
+def page_count(picture: Picture) -> int:
+    """How many pages the picture's file has. Only PDF and TIFF files have more than one."""
+    if picture.kind == "pdf":
+        from workbench.formats import pdf
+
+        return pdf.page_count(picture.source)
+    if picture.kind != "tiff":
+        return 1
+    if isinstance(picture.source, str):
+        return _file_header(picture.source, 1).pages
+    return read_header(reader(picture.source), len(picture.source)).pages
+
+
+def _unreadable(name: str, error: Exception) -> ImageError:
+    reason = "the file is missing" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", "")
+    return ImageError(f"cannot read {name}: {reason or error}")
+
+
+def _file_header(path: str, page: int) -> Header:
+    descriptor = os.open(path, _OPEN_FLAGS)
+    try:
+        info = os.fstat(descriptor)
+        if not stat.S_ISREG(info.st_mode):
+            raise ImageError("it is not a file")
+
+        def read(offset: int, count: int) -> bytes:
+            os.lseek(descriptor, offset, os.SEEK_SET)
+            return os.read(descriptor, count)
+
+        return read_header(read, info.st_size, page)
+    finally:
+        os.close(descriptor)
+
+
+def _picture(source: Any, header: Header, page: int, dpi: float | None) -> Picture:
+    kind, width, height, orientation, pages = header
+    if kind == "pdf":
+        from workbench.formats import pdf
+
+        dpi = dpi or DEFAULT_DPI
+        size = pdf.page_size(source, page, dpi)
+    elif page > pages:
+        raise ImageError(f"there is no page {page}; the last page is {pages}")
+    else:
+        size, dpi = Size(height, width) if orientation >= 5 else Size(width, height), None
+    _check_size(size)
+    return Picture(source, kind, size, orientation, page, dpi)
+
+
+def _check_size(size: Size) -> None:
+    limit = facts()["input"]["pixels"]
+    if not 0 < size[0] * size[1] <= limit:
+        raise ImageError(f"it is {size}, and an image must have from 1 to {limit:,} pixels (the limit)")
+
+
+def _in_memory(image: Any) -> tuple[Any, Header]:
+    """The pixels of a Pillow image or an array, as 8 or 16-bit grey or RGB, with or without alpha."""
+    from PIL import Image
+
+    orientation = 1
+    if isinstance(image, Image.Image):
+        _check_size(Size(*image.size))
+        image.load()  # First, because loading a TIFF applies its orientation and drops the tag.
+        orientation = image.getexif().get(0x0112, 1)
+        if not image.mode.startswith(("I", "F")):
+            image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    elif not hasattr(image, "__array__"):
+        raise ImageError(f"give a path, bytes, a Pillow image or an array, not {type(image).__name__}")
+    array = np.asarray(image)
+    if (
+        array.dtype.kind not in "buif"
+        or array.shape[2:] not in ((), (1,), (2,), (3,), (4,))
+        or array.ndim < 2
+    ):
+        raise ImageError(f"an array needs numbers of shape (height, width[, 1 to 4]), not {array.shape}")
+    _check_size(Size(array.shape[1], array.shape[0]))
+    if array.dtype != np.uint8:
+        array = np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0).clip(0, 65535)
+        brightest = array.max()
+        array = (array * (255 if brightest <= 1 else 1)).round().astype("u1" if brightest <= 255 else "u2")
+    header = Header("array", array.shape[1], array.shape[0], orientation if orientation in range(9) else 1)
+    return np.array(array, order="C"), header

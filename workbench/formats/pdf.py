@@ -1,0 +1,72 @@
+"""PDF pages, measured and rasterised locally with pdfium, as a PDF viewer shows them."""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pypdfium2
+import pypdfium2.raw
+from numpy.typing import NDArray
+
+from workbench.errors import ImageError
+from workbench.geometry.spaces import Rect, Size
+
+_PDFIUM = threading.RLock()  # pdfium is not thread-safe, even across documents.
+
+
+@lru_cache(maxsize=4)
+def _open(source: str | bytes, stamp: object) -> Any:
+    document = pypdfium2.PdfDocument(source)
+    document.init_forms()
+    return document
+
+
+@contextmanager
+def _document(source: str | bytes, page: int = 1) -> Iterator[Any]:
+    with _PDFIUM:
+        try:
+            stat = os.stat(source) if isinstance(source, str) else None
+            document = _open(source, stat and (stat.st_mtime_ns, stat.st_size, stat.st_ino))
+            if page > len(document):
+                raise ImageError(f"there is no page {page}; the last page is {len(document)}")
+            yield document
+        except (pypdfium2.PdfiumError, OSError) as error:
+            raise ImageError(f"the PDF is damaged, truncated or locked ({error})") from error
+
+
+def page_count(source: str | bytes) -> int:
+    with _document(source) as document:
+        return len(document)
+
+
+def page_size(source: str | bytes, page: int, dpi: float) -> Size:
+    """The size of page `page` (from 1) at `dpi`, with its Rotate and CropBox applied."""
+    with _document(source, page) as document:
+        points = document.get_page_size(page - 1)
+    return Size(*(max(1, math.ceil(edge * dpi / 72 - 1e-3)) for edge in points))
+
+
+def render(source: str | bytes, page: int, original: Size, region: Rect, size: Size) -> NDArray[np.uint8]:
+    """RGB pixels at `size` of a `region` of the page, which as a whole measures `original`."""
+    across, down = size.width / region.size.width, size.height / region.size.height
+    whole = (-region.left * across, -region.top * down, original.width * across, original.height * down)
+    where = (*map(round, whole), 0, pypdfium2.raw.FPDF_ANNOT | pypdfium2.raw.FPDF_REVERSE_BYTE_ORDER)
+    with _document(source, page) as document:
+        sheet = document[page - 1]
+        bitmap = pypdfium2.PdfBitmap.new_native(*size, pypdfium2.raw.FPDFBitmap_BGR, rev_byteorder=True)
+        try:
+            bitmap.fill_rect((255, 255, 255, 255), 0, 0, *size)
+            pypdfium2.raw.FPDF_RenderPageBitmap(bitmap, sheet, *where)
+            if document.formenv:
+                pypdfium2.raw.FPDF_FFLDraw(document.formenv, bitmap, sheet, *where)
+            return np.array(bitmap.to_numpy())
+        finally:
+            bitmap.close()
+            sheet.close()
