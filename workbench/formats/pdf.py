@@ -6,17 +6,23 @@ import math
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pypdfium2
 import pypdfium2.raw
 from numpy.typing import NDArray
 
-from workbench.errors import ImageError
-from workbench.geometry.spaces import Rect, Size
+from workbench.errors import ImageError, InputError
+from workbench.geometry.coordinates import Coordinates
+from workbench.geometry.spaces import Rect, Size, Space
+
+if TYPE_CHECKING:
+    from workbench.formats.images import Picture
+
+C = TypeVar("C", bound=Coordinates)
 
 _PDFIUM = threading.RLock()  # pdfium is not thread-safe, even across documents.
 
@@ -41,6 +47,12 @@ def _document(source: str | bytes, page: int = 1) -> Iterator[Any]:
             raise ImageError(f"the PDF is damaged, truncated or locked ({error})") from error
 
 
+@contextmanager
+def _page(source: str | bytes, page: int) -> Iterator[tuple[Any, Any]]:
+    with _document(source, page) as document, closing(document[page - 1]) as sheet:
+        yield document, sheet
+
+
 def page_count(source: str | bytes) -> int:
     with _document(source) as document:
         return len(document)
@@ -58,15 +70,34 @@ def render(source: str | bytes, page: int, original: Size, region: Rect, size: S
     across, down = size.width / region.size.width, size.height / region.size.height
     whole = (-region.left * across, -region.top * down, original.width * across, original.height * down)
     where = (*map(round, whole), 0, pypdfium2.raw.FPDF_ANNOT | pypdfium2.raw.FPDF_REVERSE_BYTE_ORDER)
-    with _document(source, page) as document:
-        sheet = document[page - 1]
-        bitmap = pypdfium2.PdfBitmap.new_native(*size, pypdfium2.raw.FPDFBitmap_BGR, rev_byteorder=True)
-        try:
-            bitmap.fill_rect((255, 255, 255, 255), 0, 0, *size)
-            pypdfium2.raw.FPDF_RenderPageBitmap(bitmap, sheet, *where)
-            if document.formenv:
-                pypdfium2.raw.FPDF_FFLDraw(document.formenv, bitmap, sheet, *where)
-            return np.array(bitmap.to_numpy())
-        finally:
-            bitmap.close()
-            sheet.close()
+    with (
+        _page(source, page) as (document, sheet),
+        closing(
+            pypdfium2.PdfBitmap.new_native(*size, pypdfium2.raw.FPDFBitmap_BGR, rev_byteorder=True)
+        ) as bitmap,
+    ):
+        bitmap.fill_rect((255, 255, 255, 255), 0, 0, *size)
+        pypdfium2.raw.FPDF_RenderPageBitmap(bitmap, sheet, *where)
+        if document.formenv:
+            pypdfium2.raw.FPDF_FFLDraw(document.formenv, bitmap, sheet, *where)
+        return np.array(bitmap.to_numpy())
+
+
+def to_points(picture: Picture, coordinates: C) -> C:
+    """Boxes or points in original pixels, as points of the page's user space, where y points up.
+
+    These are the numbers that the PDF itself uses, so a box is (left, bottom, right, top) and can be
+    the Rect of an annotation. The page's Rotate is undone and its CropBox's origin added.
+    """
+    if picture.kind != "pdf":
+        raise InputError(f"{picture.name} is not a PDF, so it has no PDF points")
+    Space("original", picture.size).require(coordinates.space)
+    with _page(picture.source, picture.page) as (_, sheet):
+        (left, bottom, right, top), rotation = sheet.get_bbox(), sheet.get_rotation()
+    x, y = (coordinates.array.reshape(-1, 2) / picture.size).T
+    rightward, upward = {0: (x, 1 - y), 90: (y, x), 180: (1 - x, y), 270: (1 - y, 1 - x)}[rotation]
+    places = np.column_stack([left + rightward * (right - left), bottom + upward * (top - bottom)])
+    corners = np.sort(places.reshape(len(coordinates), coordinates.columns // 2, 2), axis=1)
+    space = Space("pdf", Size(round(right - left), round(top - bottom)))
+    numbers = corners.reshape(coordinates.array.shape)
+    return type(coordinates)(numbers, space, coordinates.labels, coordinates.flags)
