@@ -1,0 +1,1 @@
+"""Computer use and browser use: scaling for a loop, the audit of a run, and screenshot history."""

@@ -1,0 +1,88 @@
+"""The audit of a run: its findings, and what could not be checked."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from workbench.agents.rules import caching, protocol, scaling, sizes
+from workbench.agents.rules.finding import Finding
+from workbench.agents.run import Run
+
+_RULES = (scaling, sizes, protocol, caching)
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+class Audit:
+    """`findings` are in the order of their steps. `notes` say what the transcript cannot show."""
+
+    def __init__(self, run: Run) -> None:
+        self.steps = run.steps
+        found = (finding for rules in _RULES for finding in rules.check(run))
+        self.findings = sorted(found, key=lambda finding: (finding.step or 0, finding.severity != "error"))
+        self.notes = [*run.notes, *_blind_spots(run)]
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def headline(self) -> str:
+        errors, advice = len(self.errors), len(self.findings) - len(self.errors)
+        found = (
+            f"{counted(errors, 'error')}, {counted(advice, 'piece')} of advice"
+            if self.findings
+            else "no findings"
+        )
+        return f"Audit of {counted(len(self.steps), 'step')}: {found}"
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `workbench audit --json` prints."""
+        return {
+            "steps": [
+                {
+                    "action": step.action,
+                    "coordinate": step.coordinate and list(step.coordinate),
+                    "frame": step.frame and list(step.frame),
+                }
+                for step in self.steps
+            ],
+            "findings": [
+                {"rule": found.rule, "severity": found.severity, "step": found.step, "message": found.message}
+                for found in self.findings
+            ],
+        }
+
+    def __repr__(self) -> str:
+        lines = [self.headline, *map(str, self.findings), *(f"note: {note}" for note in self.notes)]
+        # Names from a transcript must not be able to drive a terminal.
+        return _CONTROLS.sub("?", "\n".join(lines))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _blind_spots(run: Run) -> Iterator[str]:
+    if not run.steps:
+        yield "The transcript holds no computer or browser actions."
+    images = [(step, step.returned) for step in run.steps if step.returned]
+    if problems := Counter(image.problem for _, image in images if image.problem):
+        count, first = counted(problems.total(), "screenshot"), next(iter(problems))
+        yield f"{count} could not be measured, so steps on them were not checked. Of the first: {first}."
+    for step, image in images:
+        if image.size and not run.tier(step) and not run.framing(step, image).tier.other.fits(image.size):
+            yield (
+                f"The model is not known, and a {image.size} screenshot is too large for models before "
+                "Claude 4.7. It is read here as a later model would see it; give the model to be sure."
+            )
+            break
+    if run.steps and not run.screen:
+        yield "A transcript does not show where clicks really landed. Give the screen size to compare."
+    if len(run.transcript.requests) == 1:
+        yield (
+            "A final message list cannot show what was pruned on earlier turns, where the breakpoints "
+            "stood or what the cache did. Log every request to audit those."
+        )

@@ -1,0 +1,38 @@
+"""What a rule reports."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "advice"]
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    step: int | None
+    """An index into the steps, from 0. None only if the run has no steps."""
+    cause: str
+    remedy: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.cause} {self.remedy}"
+
+    def __str__(self) -> str:
+        where = "" if self.step is None else f" at step {self.step}"
+        return f"{self.severity}{where} [{self.rule}]: {self.message}"
+
+
+def error_if(condition: object) -> Severity:
+    return "error" if condition else "advice"
+
+
+def once(findings: Iterable[tuple[Hashable, Finding]]) -> Iterator[Finding]:
+    """A fault that repeats is reported where it first happens, with a count. The key says what repeats."""
+    groups: dict[Hashable, list[Finding]] = {}
+    for key, finding in findings:
+        groups.setdefault((finding.rule, finding.severity, key), []).append(finding)
+    for first, *more in groups.values():
+        yield first._replace(cause=f"{first.cause} This happens {len(more) + 1} times.") if more else first

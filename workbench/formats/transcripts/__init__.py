@@ -1,0 +1,1 @@
+"""Transcripts of computer use and browser use, from each known format to one internal form."""
