@@ -20,7 +20,7 @@ from workbench.geometry.coordinates import OUT_OF_BOUNDS, REVERSED, Boxes, Point
 from workbench.geometry.facts import facts
 from workbench.geometry.framing import Framing
 from workbench.geometry.marks import Marks
-from workbench.geometry.spaces import Size
+from workbench.geometry.spaces import Rect, Size
 
 _FLAGS = ((), (OUT_OF_BOUNDS,), (REVERSED,), (OUT_OF_BOUNDS, REVERSED))
 _SLACK = 1e-6
@@ -39,10 +39,16 @@ class Reading:
     """None where the reading cannot apply, such as a lost origin with no crop."""
     about: Literal["pipeline", "numbers", "untouched"] = field(default="pipeline", compare=False)
     """Where the fault lies. `untouched` numbers went through a pipeline that never scaled them."""
+    assume: Callable[[Framing], Framing] | None = field(default=None, compare=False, repr=False)
+    """Supplies what the user left unsaid, such as the tier or the screen."""
 
     @property
     def id(self) -> str:
         return self.key.partition(":")[0]
+
+    def assumed(self, framing: Framing) -> Framing:
+        """The framing, with whatever this reading supposes about it."""
+        return self.assume(framing) if self.assume else framing
 
     def conversion(self, framing: Framing, mapped: bool = False) -> Conversion | None:
         """From the numbers as held to the original, or None if this reading cannot apply.
@@ -50,11 +56,11 @@ class Reading:
         Raw numbers are read this way. Mapped numbers already were, so the result is where they
         belong if this is what happened to them.
         """
-        return _conversion(self, framing, mapped)
+        return _conversion(self, self.assumed(framing), mapped)
 
     def divisor(self, framing: Framing) -> tuple[float, float] | None:
         """The size that this reading divides raw numbers by, before multiplying by the image's."""
-        if (conversion := self.convert(framing)) is None:
+        if (conversion := self.convert(self.assumed(framing))) is None:
             return None
         width, height = np.abs(framing.region.size / conversion.scale).round(2).tolist()
         return width, height
@@ -158,6 +164,15 @@ def _lost_origin(framing: Framing) -> Conversion | None:
     return _resized(framing).then(Conversion.scaling((1, 1), (-left, -top))) if left or top else None
 
 
+def _ignored_crop(framing: Framing) -> Conversion | None:
+    whole = framing._replace(region=Rect(0, 0, *framing.original))
+    return _resized(whole) if framing.crop else None
+
+
+def _thousandths_yx(framing: Framing) -> Conversion:
+    return SWAP_AXES.then(dividing_by((1000, 1000), framing))
+
+
 def _rearranged(layout: Conversion, framing: Framing) -> Conversion:
     return layout.then(_resized(framing))
 
@@ -183,6 +198,11 @@ def sent_size(size: Size) -> Reading:
     """The reading for a resize to `size` that nobody declared."""
     story = f"refer to a copy that was resized to {size} before it was sent"
     return Reading(f"sent-size:{size}", f"Sent at {size}", story, partial(_sent_at, size), "numbers")
+
+
+def untouched(reading: Reading) -> Reading:
+    """The same fault in the numbers, behind a pipeline that never scaled them."""
+    return replace(reading, key=f"{reading.key}:untouched", about="untouched")
 
 
 RESIZED = Reading("resized", "Resized", "divided by the resized size", _resized)
@@ -211,6 +231,17 @@ _PIPELINE = (
     Reading("offset", "Lost origin", "lost the crop's origin", _lost_origin),
 )
 
+# Mistakes that diagnosis looks for, but that are too rare to deserve a toggle.
+_RARE = (
+    Reading(
+        "pixel-ratio:squared",
+        "Ratio twice, as points",
+        "divided by the pixel ratio twice where it should not have",
+        partial(_pixel_ratio, -2),
+    ),
+    Reading("offset:whole", "Crop ignored", "stretched the crop over the whole image", _ignored_crop),
+)
+
 _FRAMES = (
     *(
         Reading(
@@ -236,6 +267,7 @@ _FRAMES = (
         partial(_stored_pixels, False),
         "numbers",
     ),
+    Reading("yxyx:1000", "y first, 0 to 1000", "give y before x, from 0 to 1000", _thousandths_yx, "numbers"),
 )
 
 _NUMBERS = (
@@ -249,10 +281,10 @@ _NUMBERS = (
         "numbers",
     ),
     *_FRAMES,
-    *(replace(row, key=f"{row.key}:untouched", about="untouched") for row in _FRAMES),
+    *map(untouched, _FRAMES),
 )
 
-READINGS: dict[str, Reading] = {row.key: row for row in (*_PIPELINE, *_NUMBERS)}
+READINGS: dict[str, Reading] = {row.key: row for row in (*_PIPELINE, *_RARE, *_NUMBERS)}
 
 
 def reading_named(name: str | Reading) -> Reading:

@@ -1,0 +1,118 @@
+"""Weigh every suspect on a set of images, and decide what the weights allow one to say."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from workbench.diagnosis.exhibits import Exhibit, Suspect
+from workbench.diagnosis.matching import Targets
+from workbench.diagnosis.support import Support
+from workbench.diagnosis.suspects import Suspects, largest_number
+from workbench.geometry.spaces import Floats
+
+Verdict = Literal["aligned", "misaligned", "undecided"]
+
+# Log odds, after each suspect's surprise.
+_OVER_CHANCE, _OVER_IN_FORCE, _OVER_RIVAL, _BEYOND_DOUBT = 4, 2.5, 1, 12
+# Shares of the marks that fit.
+_PASSABLE, _CONVINCING = 0.4, 0.7
+_SAME = 1.0
+
+
+class Tolerance(NamedTuple):
+    """How far a reading must move some mark, in working pixels, to count."""
+
+    named: float
+    """Below this, a reading of the table is not called a fault."""
+    fitted: float
+    """Below this, a free fit only restates a named reading."""
+    rival: float
+    """From this up, a reading has to be ruled out before another is believed."""
+
+
+_FINE, _COARSE = Tolerance(1.5, 4, 7), Tolerance(8, 24, 32)
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    reading: Suspect
+    """The best of the suspects, whether or not it is good enough."""
+    rival: Suspect
+    """The best of those that put the marks somewhere else."""
+    fits: bool
+    """Whether `reading` beats chance."""
+    sure: bool
+    """Whether more images could hardly change the finding."""
+
+
+class Hearing:
+    """What `exhibits` say about `suspects`. The first suspect is the reading in force."""
+
+    def __init__(self, exhibits: Sequence[Exhibit], suspects: Suspects) -> None:
+        self.exhibits, self.surprises, self.suspects = exhibits, suspects, list(suspects)
+        tallies, places = zip(*(exhibit.hear(self.suspects) for exhibit in exhibits), strict=True)
+        self.tallies, self._places = np.array(tallies), np.hstack(places)
+        self.surprise = np.array(list(suspects.values()), float)
+        self.support = Support.of(self.tallies.sum(axis=0))
+        exact = any(len(exhibit.boxes) or isinstance(exhibit.source, Targets) for exhibit in exhibits)
+        self.tolerance = _FINE if exact else _COARSE
+
+        # No pixel coordinates lie within the first pixel, whatever the image shows.
+        fractions = largest_number(exhibits) <= 1.01
+        self._evident = np.array([fractions and _takes_fractions(s) for s in self.suspects])
+        self.scores = self.support.total - self.surprise + _BEYOND_DOUBT * self._evident
+        self.best = int(self.scores.argmax())
+        if self.apart(0)[self.best] < self.tolerance.named:
+            self.best = 0
+        else:
+            self.best = min(self.alike(self.best), key=lambda column: self.surprise[column])
+
+    def plus(self, suspects: Suspects) -> Hearing:
+        return Hearing(self.exhibits, self.surprises | suspects)
+
+    def apart(self, column: int) -> Floats:
+        """For each suspect, the furthest that it puts any mark from where this one does."""
+        distances: Floats = np.abs(self._places - self._places[column]).max(axis=1)
+        return distances
+
+    def alike(self, column: int) -> list[int]:
+        """The suspects that give the same numbers here, least surprising first."""
+        return sorted(np.flatnonzero(self.apart(column) <= _SAME).tolist(), key=lambda c: self.surprise[c])
+
+    def share(self, column: int) -> float:
+        """The share of the marks that fit under a suspect."""
+        return float(self.support.fitting[column] / max(self.support.marks[column], 1))
+
+    def fits(self, column: int) -> bool:
+        """Whether a suspect beats chance on both axes, for a fair share of the marks."""
+        if self._evident[column]:
+            return True
+        both_axes = min(self.support.across[column], self.support.down[column]) >= 0
+        return bool(self.scores[column] >= _OVER_CHANCE and both_axes and self.share(column) >= _PASSABLE)
+
+    @property
+    def convincing(self) -> bool:
+        """Whether the best suspect fits so well that no search could find a better one elsewhere."""
+        strong = self.scores[self.best] >= _BEYOND_DOUBT and self.share(self.best) >= _CONVINCING
+        return bool(self.fits(self.best) and strong)
+
+    def finding(self) -> Finding:
+        best, apart = self.best, self.apart(self.best)
+        leads = self.scores[self.alike(best)].max() - self.scores
+        rival = int(np.where(apart >= self.tolerance.rival, leads, np.inf).argmin())
+        clear = apart[rival] < self.tolerance.rival or leads[rival] >= _OVER_RIVAL
+        verdict: Verdict = "undecided"
+        if self.fits(best) and clear and (best == 0 or leads[0] >= _OVER_IN_FORCE):
+            verdict = "misaligned" if best else "aligned"
+        sure = verdict != "undecided" and (leads[apart >= self.tolerance.fitted] >= _BEYOND_DOUBT / 2).all()
+        sure &= self.scores[best] >= _BEYOND_DOUBT
+        return Finding(verdict, self.suspects[best], self.suspects[rival], self.fits(best), bool(sure))
+
+
+def _takes_fractions(suspect: Suspect) -> bool:
+    return suspect is not None and suspect.key.split(":")[:2] == ["normalized", "1"]

@@ -1,0 +1,44 @@
+"""True marks as a witness: a right mark lies on one of them. Nobody says which on which."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from workbench.diagnosis.support import NOISES, Singles, kernels
+from workbench.geometry.spaces import Floats
+
+_CHANCE_GAP = 200
+"""How far a side of an unrelated box may be from the nearest true one."""
+
+
+class Targets:
+    """The true boxes and points of an image of `size`. Either they or the marks may be incomplete."""
+
+    def __init__(self, boxes: Floats, points: Floats, size: Floats) -> None:
+        self.boxes, self.size = boxes, size
+        self.centres = np.vstack([(boxes[:, :2] + boxes[:, 2:]) / 2, points])
+        self.spreads = np.vstack([(boxes[:, 2:] - boxes[:, :2]) / 4, np.zeros_like(points)])
+
+    def sides(self, boxes: Floats) -> Singles:
+        gaps = (self.boxes - boxes[:, :, None]) * [1, 1, -1, -1]
+        rivals = 1 if boxes.shape[1] > len(self.boxes) else 2
+        nearest = np.abs(gaps).sum(axis=-1, keepdims=True).argmin(axis=rivals, keepdims=True)
+        odds: Singles = kernels(np.take_along_axis(gaps, nearest, rivals).squeeze(rivals))
+        return odds * np.float32(_CHANCE_GAP / gaps.shape[rivals] ** 0.25)
+
+    def hits(self, points: Floats) -> Floats:
+        spreads = np.hypot(self.spreads, NOISES[:4, None, None, None, None])
+        bells = np.exp(-0.5 * np.square((points[:, :, None] - self.centres) / spreads)) / (2.5 * spreads)
+        # Most clicks are near the middle of their target, wherever else in it they might have been.
+        odds: Floats = (bells * self.size).prod(axis=-1).mean(axis=0)
+        return odds.mean(axis=1 if points.shape[1] > len(self.centres) else 2)
+
+    def scan(self, xs: Floats, ys: Floats) -> Singles:
+        def nearness(placed: Floats, axis: int) -> Singles:
+            if placed.shape[2] == 2:
+                gaps = (placed[:, :, None] - self.boxes[:, axis::2]) / 8
+            else:
+                gaps = (placed - self.centres[:, axis])[..., None] / (self.spreads[:, axis, None] + 6)
+            return (1 / (1 + np.square(gaps).sum(axis=-1))).reshape(len(placed), -1).astype(np.float32)
+
+        return nearness(ys, 1) @ nearness(xs, 0).T

@@ -1,0 +1,92 @@
+"""The parts of a batch that could be wrong by themselves, and which images to read from each."""
+
+from __future__ import annotations
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.formats.items import Item
+
+_PARTS_OF_A_KIND = 10
+
+TRAITS: dict[str, Callable[[Item], object]] = {
+    "model": lambda item: item.model,
+    "size": lambda item: item.framing and item.framing.original,
+    "orientation": lambda item: item.framing and item.framing.orientation,
+    "cropped": lambda item: item.framing and item.framing.crop is not None,
+    "mapped": lambda item: item.mapped,
+}
+
+
+class Condition(NamedTuple):
+    """That an item's trait has this value, or that it has not."""
+
+    trait: str
+    value: object
+    wanted: bool = True
+
+    def holds(self, item: Item) -> bool:
+        return (TRAITS[self.trait](item) == self.value) == self.wanted
+
+    def __str__(self) -> str:
+        if isinstance(self.value, bool):
+            return f"that are {'' if self.value == self.wanted else 'not '}{self.trait}"
+        if self.value is None:
+            return f"with {'no' if self.wanted else 'a stated'} {self.trait}"
+        return f"whose {self.trait} is {'' if self.wanted else 'not '}{self.value}"
+
+
+Part = tuple[Condition, ...]
+
+
+def within(part: Part, item: Item) -> bool:
+    return all(condition.holds(item) for condition in part)
+
+
+class Census:
+    """The usable items that have marks, grouped in one pass that touches no file."""
+
+    def __init__(self, items: Sequence[Item], indices: Iterable[int] | None = None) -> None:
+        groups: dict[object, array[int]] = defaultdict(partial(array, "q"))
+        for index, item in enumerate(items) if indices is None else ((i, items[i]) for i in indices):
+            marks = item.marks
+            if item.problem is None and item.framing and (marks.packed_boxes or marks.packed_points):
+                groups[item.model, item.framing, item.mapped].append(index)
+        self._groups = [(items[group[0]], group) for group in groups.values()]
+
+    def count(self, part: Part = ()) -> int:
+        return sum(len(group) for item, group in self._groups if within(part, item))
+
+    def order(self) -> Iterator[int]:
+        """Every index once, in a fixed random order in which each large part comes up early."""
+        everything = self._shuffled([group for _, group in self._groups])
+        seen = set()
+        strata = [self._shuffled(groups) for groups in self._strata()]
+        for index in chain.from_iterable(zip_longest(everything, *strata, everything)):
+            if index is not None and index not in seen:
+                seen.add(index)
+                yield index
+
+    @property
+    def parts(self) -> int:
+        """How many parts `order` takes turns among."""
+        return sum(1 for _ in self._strata())
+
+    def _strata(self) -> Iterator[list[array[int]]]:
+        for trait in TRAITS.values():
+            parts = defaultdict(list)
+            for item, group in self._groups:
+                parts[trait(item)].append(group)
+            if len(parts) > 1:
+                yield from islice(sorted(parts.values(), key=lambda p: -sum(map(len, p))), _PARTS_OF_A_KIND)
+
+    @staticmethod
+    def _shuffled(groups: list[array[int]]) -> Iterator[int]:
+        indices = np.frombuffer(b"".join(groups), np.int64)
+        return map(int, np.random.default_rng(0).permutation(indices))

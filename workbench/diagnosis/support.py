@@ -1,0 +1,98 @@
+"""How strongly an image supports one placement of its marks, as log odds against chance.
+
+Nobody says how exact or how loose the boxes are. So support is kept apart for each *style* (a
+noise, and a margin for each side of an axis), added up over the images, and only then averaged.
+All lengths are in working pixels: those that Claude saw, or fewer for a very large image.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.geometry.spaces import Floats
+
+Singles = NDArray[np.float32]
+
+NOISES = np.array([1, 2, 3.5, 6, 10], np.float32)
+MARGINS = np.array([-2, 0, 2, 4, 6, 9, 12, 16], np.float32)
+STRAY_SIDES, STRAY_MARKS = 0.12, 0.1
+"""The shares of sides and of marks that are expected to fit nothing."""
+
+# The two margins of an axis may differ a little, as above and below a line of text.
+_NEAR, _FAR = np.nonzero(np.abs(MARGINS[:, None] - MARGINS) <= 4)
+_PRIOR = np.exp(-np.abs(MARGINS[_NEAR] - MARGINS[_FAR]) * 0.75 - np.abs(MARGINS[_NEAR]) / 8)
+_PRIOR = np.tile(_PRIOR / _PRIOR.sum() / len(NOISES), len(NOISES))
+_STYLES = len(_PRIOR)
+
+
+class Witness(Protocol):
+    """What marks are checked against: an image's edges, or its true marks."""
+
+    def sides(self, boxes: Floats) -> Singles:
+        """(placements, n, 4) boxes to odds of shape (placements, boxes, 4, noises, margins)."""
+
+    def hits(self, points: Floats) -> Floats:
+        """(placements, n, 2) points to odds of shape (placements, points)."""
+
+    def scan(self, xs: Floats, ys: Floats) -> Singles:
+        """A quick, rough score for each pairing of placements across and down: (len(ys), len(xs)).
+
+        Each has the shape (placements, n, 2) for boxes, or (placements, n, 1) for points.
+        """
+
+
+class Support(NamedTuple):
+    """For each placement: log odds from the boxes' two axes and from the points, and counts."""
+
+    across: Floats
+    down: Floats
+    points: Floats
+    fitting: Floats
+    """How many marks fit, of `marks`."""
+    marks: Floats
+
+    @property
+    def total(self) -> Floats:
+        return self.across + self.down + self.points
+
+    @classmethod
+    def of(cls, tally: Floats) -> Support:
+        """From a tally of `weigh`, or the sum of several."""
+        styles = tally[:, : 2 * _STYLES].reshape(len(tally), 2, _STYLES)
+        best = styles.max(axis=2)
+        across, down = (best + np.log(np.exp(styles - best[..., None]) @ _PRIOR)).T
+        return cls(across, down, *tally[:, 2 * _STYLES :].T)
+
+
+def kernels(gaps: NDArray[np.floating]) -> Singles:
+    """The density of each gap between a side and its content: (..., noises, margins)."""
+    squares = np.square((gaps.astype(np.float32)[..., None, None] - MARGINS) / NOISES[:, None])
+    # Student's t with 7 degrees of freedom: a bell with room for the odd larger slip.
+    density: Singles = 0.385 / NOISES[:, None] / np.square(np.square(1 + squares / 7))
+    return density
+
+
+def axis_odds(sides: Singles) -> Singles:
+    """From the odds of each side to those of each axis in each style: (..., 2, styles)."""
+    sides = STRAY_SIDES + (1 - STRAY_SIDES) * sides
+    pairs = sides[..., :2, :, :][..., _NEAR] * sides[..., 2:, :, :][..., _FAR]
+    return pairs.reshape(*pairs.shape[:-2], _STYLES)
+
+
+def weigh(witness: Witness, boxes: Floats, points: Floats) -> Floats:
+    """A tally with a row for each placement. Tallies of different images add up."""
+    tally = np.zeros((len(boxes), 2 * _STYLES + 3))
+    if boxes.size:
+        odds = axis_odds(witness.sides(boxes))
+        tally[:, :-3] = np.log(STRAY_MARKS + (1 - STRAY_MARKS) * odds).sum(axis=1).reshape(len(boxes), -1)
+        tally[:, -2] += (odds @ _PRIOR > 1).all(axis=2).sum(axis=1)
+        tally[:, -1] += odds.shape[1]
+    if points.size:
+        hits = witness.hits(points)
+        tally[:, -3] = np.log(STRAY_MARKS + (1 - STRAY_MARKS) * hits).sum(axis=1)
+        tally[:, -2] += (hits > 1).sum(axis=1)
+        tally[:, -1] += hits.shape[1]
+    return tally
