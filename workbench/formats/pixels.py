@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -112,8 +113,10 @@ def _load(picture: Picture, shrink: int) -> Any:
         options["shrink"] = shrink
     elif picture.kind == "tiff":
         options["page"] = picture.page - 1
-    loader = f"{picture.kind}load" if isinstance(picture.source, str) else f"{picture.kind}load_buffer"
-    image = getattr(_vips().Image, loader)(picture.source, **options)
+    if isinstance(picture.source, str):
+        image = getattr(_vips().Image, f"{picture.kind}load")(os.fsencode(picture.source), **options)
+    else:
+        image = getattr(_vips().Image, f"{picture.kind}load_buffer")(picture.source, **options)
     stored = picture.size[::-1] if picture.orientation >= 5 else picture.size
     if (image.width, image.height) != tuple(edge // shrink for edge in stored):
         raise ImageError(f"cannot read {picture.name}: it has changed size since it was opened")

@@ -1,0 +1,158 @@
+"""A job's folder: what is to be asked, what was sent, and what came back.
+
+    manifest.json           the version, the question, and each id's file, page and size to send
+    batches/000001.json     one submission: the size at which each id went, and how it ended
+    batches/000001.jsonl    that batch's results, as the API gave them
+
+Every file is written whole or not at all. A field may be added here only with a default.
+"""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from workbench.claude.question import Question
+from workbench.errors import InputError, StorageError
+from workbench.formats.disk import atomic
+from workbench.geometry.spaces import Size
+
+VERSION = 1
+
+T = TypeVar("T")
+State = Literal["answered", "running", "unsent", "failed", "unusable", "unsure", "unreadable"]
+
+
+class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
+    state: State
+    reason: str | None = None
+
+
+class Content(msgspec.Struct, frozen=True):
+    """What a file held when the job was planned. While its length and times stay, so does its hash."""
+
+    sha256: str
+    stamp: tuple[int, ...]
+
+
+class Entry(msgspec.Struct, omit_defaults=True):
+    """One image or page. `id` is its `custom_id`, and is another if the file's content is."""
+
+    id: str
+    image: str
+    page: int
+    sent: Size | None = None
+    problem: str | None = None
+
+
+class Manifest(msgspec.Struct):
+    version: int
+    token: str
+    """Makes this job's ids differ from those of every other job."""
+    question: Question
+    dpi: float
+    images: str
+    """The image folder: absolute, or relative to the job's folder."""
+    files: dict[str, Content]
+    entries: list[Entry]
+
+
+class Submission(msgspec.Struct):
+    """One batch. It is saved before it is sent, and so starts in doubt."""
+
+    number: int
+    started: datetime
+    sent: dict[str, Size]
+    batch: str | None = None
+    doubt: str | None = "sending it was interrupted"
+    outcomes: dict[str, Outcome] = {}
+
+    def outcome(self, custom_id: str) -> Outcome:
+        return self.outcomes.get(custom_id) or Outcome("unsure" if self.doubt else "running", self.doubt)
+
+    @property
+    def finished(self) -> bool:
+        return len(self.outcomes) == len(self.sent)
+
+
+class Store:
+    """Reads and writes a job's folder. It remembers nothing, so it cannot be out of date."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest_path = folder / "manifest.json"
+
+    def manifest(self) -> Manifest:
+        if not self.manifest_path.exists():
+            raise InputError(f"there is no job in {self.folder}; start one with Job.plan")
+        return _read(self.manifest_path, Manifest)
+
+    def submissions(self) -> list[Submission]:
+        return [_read(path, Submission) for path in sorted(self.folder.glob("batches/[0-9]*.json"))]
+
+    def save(self, value: Manifest | Submission) -> None:
+        path = self.manifest_path if isinstance(value, Manifest) else self._path(value.number, "json")
+        write_lines(path, [msgspec.to_builtins(value)])
+
+    def discard(self, submission: Submission) -> None:
+        self._path(submission.number, "json").unlink()
+
+    def save_results(self, submission: Submission, results: Iterable[dict[str, Any]]) -> None:
+        write_lines(self._path(submission.number, "jsonl"), results)
+
+    def results(self, number: int) -> dict[str, dict[str, Any]]:
+        path = self._path(number, "jsonl")
+        with _reading(path), path.open("rb") as lines:
+            return {line["custom_id"]: line["result"] for line in map(json.loads, lines)}
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep out other kernels, which would send the same images again.
+
+        SQLite's lock works on every system, and ends with the process that holds it.
+        """
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock = sqlite3.connect(self.folder / ".lock", timeout=0)
+            lock.execute("BEGIN EXCLUSIVE")
+        except (OSError, sqlite3.Error) as error:
+            busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+            reason = "another process is working on this job" if busy else error
+            raise StorageError(f"cannot write in {self.folder}: {reason}. It is unchanged") from error
+        with closing(lock):
+            yield
+
+    def _path(self, number: int, suffix: str) -> Path:
+        return self.folder / "batches" / f"{number:06}.{suffix}"
+
+
+def write_lines(path: Path, values: Iterable[Any]) -> None:
+    # The standard library's encoder, because a file's name need not be valid Unicode.
+    with atomic(path) as file:
+        for value in values:
+            file.write(json.dumps(value).encode() + b"\n")
+
+
+def _read(path: Path, kind: type[T]) -> T:
+    with _reading(path):
+        value = json.loads(path.read_bytes())
+        if kind is not Manifest or value["version"] <= VERSION:
+            return msgspec.convert(value, kind)
+    raise InputError(
+        f"{path} has version {value['version']}, newer than {VERSION}; upgrade the workbench to open it"
+    )
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(f"cannot read {path} as part of a job: {error}") from error

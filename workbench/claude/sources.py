@@ -1,0 +1,55 @@
+"""The files of a folder or a list, and the pages of each file."""
+
+from __future__ import annotations
+
+import mimetypes
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+from workbench.errors import ImageError, InputError
+from workbench.formats.images import SUFFIXES, Picture, open_image, page_count
+
+
+def files_in(folder: str | os.PathLike[str]) -> list[Path]:
+    """Every image and PDF at any depth, but for hidden ones, in order.
+
+    Kinds that cannot be read, such as HEIC, are listed too, so that they are reported and not skipped.
+    """
+
+    def refuse(error: OSError) -> NoReturn:
+        raise InputError(f"cannot list {error.filename}: {error.strerror}") from error
+
+    files = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(parent, name) for name in names if not name.startswith(".") and _is_image(name)]
+    if not files:
+        raise InputError(f"there are no images or PDFs in {folder}")
+    return sorted(files)
+
+
+def is_folder(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike) and os.path.isdir(os.path.expanduser(value))
+
+
+def pages_of(image: Any, dpi: float | None) -> Iterator[Picture | ImageError]:
+    """Each page in turn, or why it cannot be read."""
+    first = _page(image, 1, dpi)
+    yield first
+    if isinstance(first, Picture) and first is not image:
+        for page in range(2, page_count(first) + 1):
+            yield _page(first.source, page, dpi)
+
+
+def _page(image: Any, page: int, dpi: float | None) -> Picture | ImageError:
+    try:
+        return open_image(image, page, dpi)
+    except ImageError as error:
+        return error
+
+
+def _is_image(name: str) -> bool:
+    suffix = os.path.splitext(name)[1].lower()
+    return suffix in SUFFIXES or mimetypes.types_map.get(suffix, "").startswith("image/")
