@@ -125,7 +125,7 @@ def test_the_quickstart_run_folder(tmp_path):
     for path in (tmp_path, tmp_path / "transcript.jsonl"):
         assert steps(path) == STEPS
         assert Run(path).model == "claude-sonnet-4-6"
-    assert Run(tmp_path).steps[1].screenshot.load().size == (1280, 720)
+    assert Run(tmp_path).steps[1].screenshot.picture().size == (1280, 720)
 
 
 @pytest.mark.parametrize(
@@ -206,7 +206,7 @@ def test_osworld_plots_on_the_previous_screenshot_in_the_frame_that_was_shown(tm
         records.append({"step_num": n, "action": action, "screenshot_file": f"step_{n}.png"})
     written(tmp_path / "traj.jsonl", lines(records))
     _, step = Run(tmp_path).steps
-    assert (step.coordinate, step.frame, step.screenshot.load().name) == ((640, 360), frame, "step_0.png")
+    assert (step.coordinate, step.frame, step.screenshot.picture().name) == ((640, 360), frame, "step_0.png")
     assert found(tmp_path) == []
 
 

@@ -1,5 +1,6 @@
 from tests.agents.factories import (
     at,
+    audit,
     browser,
     computer,
     conversation,
@@ -35,6 +36,11 @@ def test_a_zoom_never_becomes_the_frame():
     assert click.screenshot is first.returned
     assert zoomed.following.size == (720, 720)
     assert click.following is click.returned
+
+
+def test_a_screenshot_attached_to_a_zoom_does():
+    zoom = computer("zoom", [image((720, 720)), image((1024, 1024))], region=[0, 0, 100, 100])
+    assert steps(conversation(shot(), zoom, computer("key")))[-1] == ("key", None, SQUARE)
 
 
 def test_a_legacy_click_happens_where_the_pointer_last_moved():
@@ -93,6 +99,7 @@ def test_other_tools_are_not_steps_even_with_a_member_name_or_an_image():
         computer("left_click", coordinate=[2, 2]),
     )
     assert steps(messages) == [("screenshot", None, None), ("left_click", [2, 2], WIDE)]
+    assert "not steps: 1 in all, such as left_click" in str(audit(messages))
 
 
 def test_a_batch_tool_is_a_step_for_each_action():

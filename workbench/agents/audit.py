@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from html import escape
 from typing import Any
 
 from workbench.agents.rules import caching, protocol, scaling, sizes
@@ -13,6 +14,17 @@ from workbench.agents.run import Run
 
 _RULES = (scaling, sizes, protocol, caching)
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+_MOST_SHOWN = 100
+# The classes keep MathJax away from dollar signs.
+_SHEET = (
+    '<div class="tex2jax_ignore mathjax_ignore" '
+    'style="display:grid;gap:6px;max-width:900px;font-size:13px;line-height:1.4">{}</div>'
+)
+_ROW = (
+    '<div style="padding:4px 10px;border-left:3px solid {colour};border-radius:4px;background:{colour}1a">'
+    "<b>{where}: {rule}</b><br>{cause}<br>{remedy}</div>"
+)
 
 
 class Audit:
@@ -60,6 +72,19 @@ class Audit:
         # Names from a transcript must not be able to drive a terminal.
         return _CONTROLS.sub("?", "\n".join(lines))
 
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            _ROW.format(
+                colour="#D55E00" if found.severity == "error" else "#999999",
+                where=found.severity.capitalize() + ("" if found.step is None else f" at step {found.step}"),
+                **{name: escape(getattr(found, name)) for name in ("rule", "cause", "remedy")},
+            )
+            for found in self.findings[:_MOST_SHOWN]
+        )
+        more = ["The rest are in .findings."] * (len(self.findings) > _MOST_SHOWN)
+        notes = "".join(f'<div style="opacity:0.7">{escape(note)}</div>' for note in (*more, *self.notes))
+        return _SHEET.format(f"<b>{self.headline}</b>{rows}{notes}")
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -68,6 +93,11 @@ def counted(count: int, noun: str) -> str:
 def _blind_spots(run: Run) -> Iterator[str]:
     if not run.steps:
         yield "The transcript holds no computer or browser actions."
+    followed = {id(step.call) for step in run.steps}
+    calls = (call for message in run.transcript.messages for call in message.of_kind("tool_use"))
+    if others := Counter(f"{call.toolset} {call.name}".strip() for call in calls if id(call) not in followed):
+        names = ", ".join(name[:60] for name, _ in others.most_common(5))
+        yield f"Calls of other tools are not steps: {others.total():,} in all, such as {names}."
     images = [(step, step.returned) for step in run.steps if step.returned]
     if problems := Counter(image.problem for _, image in images if image.problem):
         count, first = counted(problems.total(), "screenshot"), next(iter(problems))

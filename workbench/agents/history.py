@@ -157,10 +157,10 @@ def _shots(messages: list[Any]) -> list[list[Shot]]:
             zooms = {as_text(call.get("id")) for call, name in named if name == "zoom"}
         prunable = bool(_results(message))
         for block in content:
-            for part in as_list(block.get("content")) if _kind(block) == "tool_result" else [block]:
-                if _kind(part) == "image":
-                    image = inline_image(as_text(as_dict(as_dict(part).get("source")).get("data")))
-                    turns[-1].append(Shot(Load.of(image), prunable, block.get("tool_use_id") in zooms))
+            parts = as_list(block.get("content")) if _kind(block) == "tool_result" else [block]
+            for n, part in enumerate(part for part in parts if _kind(part) == "image"):
+                image = inline_image(as_text(as_dict(as_dict(part).get("source")).get("data")))
+                turns[-1].append(Shot(Load.of(image), prunable, n == 0 and block.get("tool_use_id") in zooms))
     return turns
 
 

@@ -81,7 +81,7 @@ class Loop:
         """The loop that a transcript shows. A missing image is taken to be like its usual screenshot."""
         if run.model is None or (tier := known_tier(run.model)) is None:
             raise ModelError("the transcript names no known model, and a plan needs its prices; give model=")
-        shots = [step.returned for step in run.steps if step.returned and step.action != "zoom"]
+        shots = [step.returned for step in run.steps if step.returned]
         if not (measured := Counter(image.size for image in shots if image.size)):
             raise InputError("the transcript holds no screenshots to plan for; state the loop instead")
         size = measured.most_common(1)[0][0]
@@ -136,7 +136,9 @@ def _measure(turn: Turn, tier: Tier, usual: Image, lost: set[int], zooms: set[in
             images.append(usual)
             tokens += tokens_of_image(usual, tier)
         answer += tokens
-        shots += [Shot(Load.of(image), bool(calls), call in zooms) for image in images]
+        shots += [
+            Shot(Load.of(image), bool(calls), n == 0 and call in zooms) for n, image in enumerate(images)
+        ]
         prunable += [tokens_of_image(image, tier) for image in images if calls]
         if block.kind == "tool_result":
             results.append((tokens, len(images)))

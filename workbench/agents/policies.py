@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
@@ -55,23 +54,15 @@ class Outcome(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
 class Plan:
     """The four policies, run on one loop. Every figure is an estimate."""
 
-    loop: Loop
-    keep: int
-    every: int
-    outcomes: dict[str, Outcome]
-
-    @classmethod
-    def of(cls, loop: Loop, keep: int = history.KEEP, every: int = history.EVERY) -> Plan:
+    def __init__(self, loop: Loop, keep: int = history.KEEP, every: int = history.EVERY) -> None:
         history.require_counts(keep=keep, every=every)
         if Usage().cost(loop.model) is None:
-            raise ModelError(
-                f"no prices are known for {loop.model!r:.80}; give a model id, or add it to the facts"
-            )
-        return cls(loop, keep, every, {policy: _outcome(policy, loop, keep, every) for policy in TITLES})
+            raise ModelError(f"no prices are known for {loop.model!r:.80}; give the id of a current model")
+        self.loop, self.keep, self.every = loop, keep, every
+        self.outcomes = {policy: _outcome(policy, loop, keep, every) for policy in TITLES}
 
     @property
     def best(self) -> str | None:

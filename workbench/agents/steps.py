@@ -60,6 +60,8 @@ class Step:
     screenshot: Image | None
     """What Claude was looking at: the last screenshot of this surface before that message."""
     returned: Image | None = None
+    """The full screenshot that came with its result."""
+    zoomed: Image | None = None
     following: Image | None = None
     """A zoom's own image; otherwise the next screenshot of this surface."""
     coordinate: Numbers | None = None
@@ -103,9 +105,9 @@ def follow(transcript: Transcript) -> list[Step]:
         tracker.take(turn)
     upcoming: dict[Surface, Image] = {}
     for step in reversed(tracker.steps):
-        if step.returned and step.action != "zoom":
+        if step.returned:
             upcoming[step.surface] = step.returned
-        step.following = step.returned if step.action == "zoom" else upcoming.get(step.surface)
+        step.following = step.zoomed if step.action == "zoom" else upcoming.get(step.surface)
     return tracker.steps
 
 
@@ -135,13 +137,15 @@ class _Tracker:
             self._place(loose[-1], batch)
         # Only now: Claude wrote the whole batch before it saw any of these.
         for step in batch:
-            if step.returned and step.action != "zoom":
+            if step.returned:
                 step.surface.screenshot, self.opening = step.returned, None
 
     def _place(self, image: Image, batch: list[Step]) -> None:
         """An image outside any result is a screenshot, unless the tools' own show that it is not."""
         if not batch:
             self.opening = None if self.captured else image
+        elif batch[-1].zoomed is _PRUNED:
+            batch[-1].zoomed = image
         elif batch[-1].returned in (None, _PRUNED) and (not self.captured or image.size == batch[-1].frame):
             batch[-1].returned = image
 
@@ -166,10 +170,15 @@ class _Tracker:
         self._aim(step)
         if step.ref:
             self._look_up(step, step.ref)
-        step.returned = next((block.image for block in action.output[::-1] if block.image), None)
+        images = [
+            block.image or _PRUNED for block in action.output if block.image or block.text == PLACEHOLDER
+        ]
+        if not images and action.name in actions.CAPTURES and action.outcome == "done":
+            images = [_PRUNED]
+        if images and action.name == "zoom":  # A screenshot may follow the zoomed image.
+            step.zoomed = images.pop(0)
+        step.returned = images[-1] if images else None
         if action.outcome == "done":
-            if not step.returned and (action.name in actions.CAPTURES or PLACEHOLDER in text):
-                step.returned = _PRUNED
             if action.name in actions.POINTING and (step.position or step.ref):
                 surface.pointer = step.position
             if action.family == "browser":

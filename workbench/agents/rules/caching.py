@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from workbench.agents.cache import Usage, settings_of, shared_messages, simulate
-from workbench.agents.rules.finding import Finding, error_if, once
+from workbench.agents.rules.finding import Finding, Keyed, error_if, once
 from workbench.agents.run import Run
 from workbench.formats.transcripts.blocks import as_dict
 from workbench.formats.transcripts.form import PLACEHOLDER, Block, Request
@@ -82,7 +82,7 @@ def _step(run: Run, number: int) -> int | None:
     return run.step_before(run.transcript.requests[number].position)
 
 
-def _markers(run: Run, markers: list[list[str]]) -> Iterator[tuple[Hashable, Finding]]:
+def _markers(run: Run, markers: list[list[str]]) -> Keyed:
     most = facts()["cache"]["breakpoints"]
     for number, lifetimes in enumerate(markers):
         if len(lifetimes) > most:
@@ -189,7 +189,7 @@ def _price(group: list[Break]) -> str:
     return f" About {sum(entry.tokens for entry in group):,} cached tokens were paid for again{extra}."
 
 
-def _bound_thinking(run: Run, breaks: list[Break]) -> Iterator[tuple[Hashable, Finding]]:
+def _bound_thinking(run: Run, breaks: list[Break]) -> Keyed:
     for number, change, _, _ in breaks:
         request = run.transcript.requests[number]
         model = request.model or run.model or ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "advice"]
@@ -25,12 +25,16 @@ class Finding(NamedTuple):
         return f"{self.severity}{where} [{self.rule}]: {self.message}"
 
 
+Keyed = Iterator[tuple[Hashable, Finding]]
+"""Findings, each with a key that is equal where the same fault repeats."""
+
+
 def error_if(condition: object) -> Severity:
     return "error" if condition else "advice"
 
 
-def once(findings: Iterable[tuple[Hashable, Finding]]) -> Iterator[Finding]:
-    """A fault that repeats is reported where it first happens, with a count. The key says what repeats."""
+def once(findings: Keyed) -> Iterator[Finding]:
+    """A fault that repeats is reported where it first happens, with a count."""
     groups: dict[Hashable, list[Finding]] = {}
     for key, finding in findings:
         groups.setdefault((finding.rule, finding.severity, key), []).append(finding)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
 from workbench.agents.actions import NOT_EXECUTED, PRESSES, TARGETS
 from workbench.agents.calls import toolset_of, turns
-from workbench.agents.rules.finding import Finding, error_if, once
+from workbench.agents.rules.finding import Finding, Keyed, error_if, once
 from workbench.agents.run import Run
 from workbench.agents.steps import Step, Surface
 
@@ -29,7 +29,7 @@ def check(run: Run) -> Iterator[Finding]:
     yield from once(_unused_refs(run.steps))
 
 
-def _results(run: Run) -> Iterator[tuple[Hashable, Finding]]:
+def _results(run: Run) -> Keyed:
     step_of = {id(step.call): step.index for step in reversed(run.steps)}
     tools, asked = run.transcript.tools, set[str]()
     for turn in turns(run.transcript.messages):
@@ -114,7 +114,7 @@ def _target(step: Step) -> Iterator[Finding]:
         yield Finding(rule, "error", step.index, f"{step.ref} {why}.", remedy)
 
 
-def _unused_refs(steps: list[Step]) -> Iterator[tuple[Hashable, Finding]]:
+def _unused_refs(steps: list[Step]) -> Keyed:
     for step in steps:
         if step.had_refs and step.coordinate and "ref" in TARGETS.get(step.action, ()):
             cause = f"{step.action} uses a coordinate although the page's refs had been read."

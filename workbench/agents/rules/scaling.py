@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from workbench.agents.actions import places, require_inside
-from workbench.agents.rules.finding import Finding, error_if, once
+from workbench.agents.rules.finding import Finding, Keyed, error_if, once
 from workbench.agents.run import Run
 from workbench.agents.steps import Step, Surface
 from workbench.errors import InputError
+from workbench.formats.transcripts.form import Image
 from workbench.geometry.spaces import Size
 
 _ASPECT_TOLERANCE = 0.02
 _LOWEST_EDGE = 1024
-
-Keyed = Iterator[tuple[Hashable, Finding]]
 
 
 def check(run: Run) -> Iterator[Finding]:
@@ -37,25 +36,22 @@ def _declared(run: Run) -> Size | None:
 def _screenshots(run: Run, declared: Size | None) -> Keyed:
     sizes: dict[Surface, Size] = {}
     for step in run.steps:
+        if step.zoomed and step.dialect == "toolset":
+            yield from _oversized(run, step, step.zoomed)
         # A first step with a frame was given it by the user, so no result holds that one.
         for image in (step.screenshot if step.index == 0 else None, step.returned):
-            if image is None or image.size is None:
-                continue
-            size, zoomed = image.size, step.action == "zoom" and image is step.returned
-            if (seen := run.framing(step, image).resized) != size and (
-                step.dialect == "toolset" or not zoomed
-            ):
-                yield size, _oversized(run, step, size, seen)
-            if zoomed:
-                continue
-            if image is step.returned:
-                if (before := sizes.get(step.surface, size)) != size:
-                    yield (before, size), _changed(step, before, size)
-                sizes[step.surface] = size
-            yield from _against_display(run, step, size, declared)
+            if image and image.size:
+                yield from _oversized(run, step, image)
+                yield from _against_display(run, step, image.size, declared)
+        if step.returned and (size := step.returned.size):
+            if (before := sizes.get(step.surface, size)) != size:
+                yield (before, size), _changed(step, before, size)
+            sizes[step.surface] = size
 
 
-def _oversized(run: Run, step: Step, size: Size, seen: Size) -> Finding:
+def _oversized(run: Run, step: Step, image: Image) -> Keyed:
+    if (size := image.size) is None or (seen := run.framing(step, image).resized) == size:
+        return
     tier = run.tier(step)
     cause = f"The {size} screenshot is too large for {f'the {tier.name} tier' if tier else 'any model'}"
     if step.dialect == "toolset":
@@ -63,7 +59,7 @@ def _oversized(run: Run, step: Step, size: Size, seen: Size) -> Finding:
     else:
         cause += f", so Claude sees it at {seen} and answers in those pixels: clicks fall short."
     remedy = f"Send it at {seen} and scale the coordinates back; wb.Screen does both."
-    return Finding("oversized-screenshot", "error", step.index, cause, remedy)
+    yield size, Finding("oversized-screenshot", "error", step.index, cause, remedy)
 
 
 def _changed(step: Step, before: Size, size: Size) -> Finding:

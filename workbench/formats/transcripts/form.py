@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from workbench.errors import ImageError
 from workbench.formats.images import Picture
 from workbench.geometry.spaces import Size
 
@@ -25,6 +26,12 @@ class Image:
     """In bytes of base64."""
     load: Callable[[], Picture] | None = field(default=None, repr=False)
     problem: str | None = None
+
+    def picture(self) -> Picture:
+        """The image itself, fetched only now."""
+        if self.load is None:
+            raise ImageError(self.problem)
+        return self.load()
 
 
 class Block(msgspec.Struct, frozen=True, gc=False):

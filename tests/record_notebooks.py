@@ -1,0 +1,36 @@
+"""Execute notebooks and store their outputs: `python -m tests.record_notebooks [NOTEBOOK ...]`."""
+
+import sys
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def record(path):
+    notebook = nbformat.read(path, 4)
+    resources = {"metadata": {"path": path.parent}}
+    options = {"kernel_name": "python3", "store_widget_state": False, "record_timing": False}
+    NotebookClient(notebook, resources=resources, timeout=600, **options).execute()
+    notebook.metadata = {
+        "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
+        "language_info": {"name": "python"},
+    }
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        if cell.cell_type == "code":
+            # A progress bar depends on the machine's speed.
+            cell.outputs = [out for out in cell.outputs if not out.get("text", "").startswith("\r")]
+        for output in cell.get("outputs", []):
+            # Without its kernel a widget shows an error. The still picture beside it takes its place.
+            output.get("data", {}).pop(WIDGET, None)
+    nbformat.write(notebook, path)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or sorted(NOTEBOOKS.glob("*.ipynb")):
+        record(Path(name))
+        print(f"recorded {name}")

@@ -1,0 +1,78 @@
+"""A simulated Message Batches run on disk, with faults planted in it."""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import InputError
+from workbench.samples.desktop import retina
+from workbench.samples.invoice import a4
+from workbench.samples.metrics import dashboard
+
+_SIGN = ".simulated"
+
+
+def write_batch(
+    folder: str | os.PathLike[str], invoices: int = 80, *, faults: bool = True
+) -> tuple[Path, Path]:
+    """Write `results.jsonl` and `images/` in `folder`, and return their paths.
+
+    There are invoices, three dashboards and a desktop. With `faults`, six of the first twelve
+    invoices are unusable and three have a wrong box.
+    """
+    folder = Path(folder)
+    results, images = folder / "results.jsonl", folder / "images"
+    if (results.exists() or images.exists()) and not (folder / _SIGN).exists():
+        raise InputError(f"{folder} already holds results or images; choose an empty folder for the sample")
+    images.mkdir(parents=True, exist_ok=True)
+    (folder / _SIGN).touch()
+    plan = [(f"invoice-{n:03}.jpg", a4, n, "claude-haiku-4-5") for n in range(invoices)]
+    plan += [(f"dashboard-{n}.png", dashboard, n, "claude-opus-5") for n in range(3)]
+    plan += [("desktop.png", retina, 0, "claude-opus-5")]
+    lines = []
+    for name, draw, seed, model in plan:
+        case = draw(seed)
+        path = case.save(images / name)
+        result = {"type": "succeeded", "message": case.reply(model)}
+        lines.append(
+            {
+                "custom_id": path.stem,
+                "result": _spoilt(result, seed, path) if faults and draw is a4 else result,
+            }
+        )
+    random.Random(0).shuffle(lines)
+    results.write_text("".join(json.dumps(line) + "\n" for line in lines), "utf-8")
+    return results, images
+
+
+def _spoilt(result: dict[str, Any], number: int, image: Path) -> dict[str, Any]:
+    message = result["message"]
+    boxes = json.loads(message["content"][0]["text"])["boxes"]
+    total = next(box for box in boxes if box["label"] == "total")
+    match number:
+        case 3:
+            error = {"type": "overloaded_error", "message": "Overloaded"}
+            return {"type": "errored", "error": {"type": "error", "error": error}}
+        case 4:
+            return {"type": "expired"}
+        case 5:
+            message["stop_reason"] = "refusal"
+        case 6:
+            message["stop_reason"] = "max_tokens"
+        case 7:
+            image.unlink()
+        case 8:
+            image.write_bytes(image.read_bytes()[:20_000])
+        case 9:
+            total["x1"], total["x2"] = total["x2"], total["x1"]
+        case 10:
+            total["x2"] += 200
+        case 11:
+            total.update(x1=total["x1"] - 60, x2=total["x2"] - 60, y1=total["y1"] + 14, y2=total["y2"] + 14)
+    text = json.dumps({"boxes": boxes})
+    message["content"][0]["text"] = {5: "", 6: text[:200]}.get(number, text)
+    return result
