@@ -106,6 +106,18 @@ def test_pdf_points_need_a_pdf_and_original_pixels(tmp_path):
         to_points(open_image(marked((200, 400))), corner)
 
 
+def test_long_and_many_pdfs_give_each_page_its_own_pixels(tmp_path):
+    paths = [
+        write_pdf(
+            tmp_path / f"{n}.pdf", [("/MediaBox[0 0 50 9]", (x + n, 0, x + n + 1, 9)) for x in range(40)]
+        )
+        for n in range(6)
+    ]
+    for n, page in [(0, page) for page in range(1, 41)] + [(n, 1) for n in [*range(6), 0]]:
+        green = np.asarray(uploaded(prepare(paths[n], HIGH, page=page, dpi=72)))[4, :, 1]
+        assert np.flatnonzero(green < 128).tolist() == [page - 1 + n]
+
+
 def test_working_offline_does_not_import_the_sdk():
     code = (
         "import sys, workbench.claude.job, workbench.claude.preflight as p;"

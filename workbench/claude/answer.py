@@ -66,8 +66,6 @@ def _send(request: dict[str, Any], client: Any) -> dict[str, Any]:
     try:
         with calling(client):
             message = client.messages.create(**request)
-    except UnicodeError:
-        raise InputError("the API key or the prompt holds a character that cannot be sent") from None
     except ValueError as error:
         raise InputError(
             f"the SDK refused the request with max_tokens={request['max_tokens']}: {error}"

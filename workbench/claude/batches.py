@@ -10,7 +10,7 @@ from typing import Any
 from workbench.claude.client import ApiError, calling
 from workbench.claude.manifest import Outcome, Store, Submission
 from workbench.errors import ReplyError
-from workbench.formats.replies import parse_reply
+from workbench.formats.records import Record
 
 _CLOCK_ERROR = timedelta(days=1)
 
@@ -58,7 +58,7 @@ def follow(client: Any, store: Store, submission: Submission) -> None:
             elif batch.processing_status == "ended":
                 store.save_results(submission, _judged(client, submission))
                 if not submission.finished:
-                    submission.doubt = f"it is missing from the results of {batch.id}"
+                    submission.doubt = f"the results of {batch.id} leave it out"
     except ApiError as error:
         if error.status != 404:
             raise
@@ -103,18 +103,13 @@ def _judged(client: Any, submission: Submission) -> Iterator[dict[str, Any]]:
         for result in results:
             line = result.to_dict(mode="json", warnings=False)
             if line["custom_id"] in submission.sent:
-                submission.outcomes[line["custom_id"]] = _outcome(line["result"])
+                submission.outcomes[line["custom_id"]] = _outcome(line)
             yield line
 
 
-def _outcome(result: dict[str, Any]) -> Outcome:
-    if result["type"] == "errored":
-        error = result["error"]["error"]
-        return Outcome("failed", f"{error['type']}: {error['message']}")
-    if result["type"] != "succeeded":
-        return Outcome("failed", f"the request was {result['type']}")
+def _outcome(line: dict[str, Any]) -> Outcome:
     try:
-        parse_reply(result["message"])
+        Record(custom_id=line["custom_id"], result=line["result"]).answer()
     except ReplyError as error:
-        return Outcome("unusable", str(error))
+        return Outcome("unusable" if line["result"]["type"] == "succeeded" else "failed", str(error))
     return Outcome("answered")

@@ -74,6 +74,8 @@ def calling(client: Any) -> Iterator[None]:
         if "Could not resolve authentication method" not in str(error):
             raise
         raise ApiError(f"there is no API key. {_SET_A_KEY}") from None
+    except UnicodeEncodeError:
+        raise ApiError("the API key or the prompt holds a character that cannot be sent") from None
     except anthropic.APIStatusError as error:
         advice = f". {_SET_A_KEY}" if error.status_code == 401 else ""
         message = f"the API answered {error.status_code}: {error.api_message or error.message}{advice}"

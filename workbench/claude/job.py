@@ -18,7 +18,7 @@ from workbench.claude import batches, planning
 from workbench.claude.answer import OUT_OF_DATE
 from workbench.claude.client import ApiError, connect
 from workbench.claude.cost import Estimate, estimate
-from workbench.claude.manifest import Content, Entry, State, Store, Submission
+from workbench.claude.manifest import Content, Entry, Manifest, State, Store, Submission
 from workbench.claude.prepare import prepare
 from workbench.claude.question import MAX_TOKENS, Question
 from workbench.claude.status import UNSURE_ADVICE, Standing, Status
@@ -69,10 +69,11 @@ class BatchJob:
         planning.plan(Store(Path(folder).expanduser().resolve()), images, question, dpi)
         return cls(folder, client=client)
 
-    @property
-    def images(self) -> Path:
-        """The folder that the images' names are relative to."""
-        return (self.folder / self._store.manifest().images).resolve()
+    def files(self) -> dict[str, Path]:
+        """The file behind each record's `image`."""
+        manifest = self._store.manifest()
+        root = self._root(manifest)
+        return {entry.name: root / entry.image for entry in manifest.entries}
 
     def status(self) -> Status:
         """Where each image stands, as last saved. This asks the API nothing."""
@@ -143,17 +144,18 @@ class BatchJob:
 
     def records(self) -> Iterator[dict[str, Any]]:
         """One record for each image or page, in the planned order, with its reply or its problem."""
-        manifest, root = self._store.manifest(), self.images
+        manifest = self._store.manifest()
+        root = self._root(manifest)
         model, results = manifest.question.sized_for, lru_cache(maxsize=8)(self._store.results)
         for entry, outcome, submission in self.status().standings:
             record: dict[str, Any] = {
                 "id": entry.id,
-                "image": entry.image,
+                "image": entry.name,
                 "page": entry.page,
                 "model": model,
             }
             if outcome.state != "answered" or submission is None:
-                yield record | {"problem": ": ".join(filter(None, (outcome.state, outcome.reason)))}
+                yield record | {"problem": f"{outcome.state}: {outcome.reason or 'no answer yet'}"}
                 continue
             try:
                 picture = planning.as_planned(root, entry, manifest.files[entry.image], manifest.dpi)
@@ -168,13 +170,16 @@ class BatchJob:
         question = self._store.manifest().question
         return f"Job {question.prompt!r:.80} for {question.model}: {self.status()!r}"
 
+    def _root(self, manifest: Manifest) -> Path:
+        return (self.folder / manifest.images).resolve()
+
     def _due(self, unusable: bool, unsure: bool) -> list[Standing]:
         wanted: dict[State, bool] = {"unsent": True, "failed": True, "unusable": unusable, "unsure": unsure}
         return [standing for standing in self.status().standings if wanted.get(standing.outcome.state)]
 
     def _requests(self, due: list[Standing], executor: Executor | None) -> Iterator[_Request]:
         manifest = self._store.manifest()
-        build = partial(_request, self.images, manifest.question, manifest.dpi)
+        build = partial(_request, self._root(manifest), manifest.question, manifest.dpi)
         tasks = ((s.entry, manifest.files[s.entry.image], s.size) for s in due)
         problems = {}
         built = progress(each(build, tasks, executor), "Sending", len(due))

@@ -3,6 +3,7 @@
     manifest.json           the version, the question, and each id's file, page and size to send
     batches/000001.json     one submission: the size at which each id went, and how it ended
     batches/000001.jsonl    that batch's results, as the API gave them
+    records.jsonl           the collected records, written anew from the above
 
 Every file is written whole or not at all. A field may be added here only with a default.
 """
@@ -51,6 +52,11 @@ class Entry(msgspec.Struct, omit_defaults=True):
     sent: Size | None = None
     problem: str | None = None
 
+    @property
+    def name(self) -> str:
+        """`image` as valid Unicode, which a file's name need not be."""
+        return self.image.encode(errors="backslashreplace").decode()
+
 
 class Manifest(msgspec.Struct):
     version: int
@@ -88,11 +94,17 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest_path = folder / "manifest.json"
+        self.records_path = folder / "records.jsonl"
 
     def manifest(self) -> Manifest:
         if not self.manifest_path.exists():
             raise InputError(f"there is no job in {self.folder}; start one with Job.plan")
         return _read(self.manifest_path, Manifest)
+
+    def require_unused(self) -> None:
+        for path in (self.records_path, self.folder / "batches"):
+            if path.exists():
+                raise InputError(f"{path} is in the way of a new job; give the job a folder of its own")
 
     def submissions(self) -> list[Submission]:
         return [_read(path, Submission) for path in sorted(self.folder.glob("batches/[0-9]*.json"))]

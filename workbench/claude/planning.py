@@ -31,6 +31,8 @@ def plan(store: Store, images: Any, question: Question, dpi: float) -> None:
             earlier = store.manifest()
             _require_same(earlier, question, dpi, store.folder)
             token, known = earlier.token, earlier.files
+        else:
+            store.require_unused()
         # Images beside the job's folder can be moved with it.
         near = root.is_relative_to(store.folder.parent)
         place = Path(os.path.relpath(root, store.folder)) if near else root

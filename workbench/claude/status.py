@@ -64,5 +64,5 @@ class Status:
             entry, outcome, _ = next(s for s in self.standings if s.outcome.state == state)
             if outcome.reason:
                 page = f" page {entry.page}" if entry.page > 1 else ""
-                lines.append(f"  first {state}, {entry.image!r}{page}: {outcome.reason}")
+                lines.append(f"  first {state}, {entry.name}{page}: {outcome.reason}")
         return "\n".join(lines)

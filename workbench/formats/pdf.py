@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import lru_cache
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -27,29 +27,47 @@ C = TypeVar("C", bound=Coordinates)
 _PDFIUM = threading.RLock()  # pdfium is not thread-safe, even across documents.
 
 
-@lru_cache(maxsize=4)
-def _open(source: str | bytes, stamp: object) -> Any:
-    document = pypdfium2.PdfDocument(source)
-    document.init_forms()
-    return document
+@dataclass
+class _Open:
+    document: Any
+    pages_loaded: int = 0
+
+
+_OPEN: dict[object, _Open] = {}  # The most recently used last.
+_MOST_OPEN = 4
+_MOST_PAGES = 32  # pdfium keeps the content of every page that it loads until the document is closed.
+
+
+def _open(source: str | bytes) -> _Open:
+    stat = os.stat(source) if isinstance(source, str) else None
+    key = source, stat and (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino)
+    if key in _OPEN and _OPEN[key].pages_loaded >= _MOST_PAGES:
+        _OPEN.pop(key).document.close()
+    if key not in _OPEN:
+        _OPEN[key] = _Open(pypdfium2.PdfDocument(source))
+        _OPEN[key].document.init_forms()
+    if len(_OPEN) > _MOST_OPEN:
+        _OPEN.pop(next(iter(_OPEN))).document.close()
+    _OPEN[key] = _OPEN.pop(key)
+    return _OPEN[key]
 
 
 @contextmanager
-def _document(source: str | bytes, page: int = 1) -> Iterator[Any]:
+def _document(source: str | bytes, page: int = 1, *, loading: bool = False) -> Iterator[Any]:
     with _PDFIUM:
         try:
-            stat = os.stat(source) if isinstance(source, str) else None
-            document = _open(source, stat and (stat.st_mtime_ns, stat.st_size, stat.st_ino))
-            if page > len(document):
-                raise ImageError(f"there is no page {page}; the last page is {len(document)}")
-            yield document
+            opened = _open(source)
+            opened.pages_loaded += loading
+            if page > len(opened.document):
+                raise ImageError(f"there is no page {page}; the last page is {len(opened.document)}")
+            yield opened.document
         except (pypdfium2.PdfiumError, OSError) as error:
             raise ImageError(f"the PDF is damaged, truncated or locked ({error})") from error
 
 
 @contextmanager
 def _page(source: str | bytes, page: int) -> Iterator[tuple[Any, Any]]:
-    with _document(source, page) as document, closing(document[page - 1]) as sheet:
+    with _document(source, page, loading=True) as document, closing(document[page - 1]) as sheet:
         yield document, sheet
 
 
