@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -66,8 +67,8 @@ class Picture(msgspec.Struct, frozen=True, gc=False):
         return f"Picture({self.name!r}, {self.kind}, {self.size})"
 
 
-def open_image(image: Any, page: int | None = None, dpi: float | None = None) -> Picture:
-    """Check an image and measure it. `page` counts from 1; `dpi` applies to a PDF."""
+def open_image(image: Any, page: int | None = None, dpi: float | None = None, *, name: str = "") -> Picture:
+    """Check an image and measure it. `page` counts from 1, `dpi` applies to a PDF, `name` is for errors."""
     if isinstance(image, Picture):
         return image
     if page is None:
@@ -76,9 +77,9 @@ def open_image(image: Any, page: int | None = None, dpi: float | None = None) ->
         raise ImageError(f"page must be a whole number from 1, not {page!r:.40}")
     if dpi is not None and not (isinstance(dpi, int | float) and 1 <= dpi <= 10_000):
         raise ImageError(f"dpi must be a number from 1 to 10000, not {dpi!r:.40}")
-    if isinstance(image, os.PathLike):
+    if not isinstance(image, str) and isinstance(image, os.PathLike):
         image = os.fspath(image)
-    name = image if isinstance(image, str) else "the image"
+    name = name or (image if isinstance(image, str) else "the image")
     try:
         if isinstance(image, str):
             source: Any = image if os.path.isabs(image) else os.path.abspath(os.path.expanduser(image))
@@ -133,19 +134,20 @@ def _picture(source: Any, header: Header, page: int, dpi: float | None) -> Pictu
         from workbench.formats import pdf
 
         dpi = dpi or DEFAULT_DPI
-        size = pdf.page_size(source, page, dpi)
+        size: tuple[int, int] = pdf.page_size(source, page, dpi)
     elif page > pages:
         raise ImageError(f"there is no page {page}; the last page is {pages}")
     else:
-        size, dpi = Size(height, width) if orientation >= 5 else Size(width, height), None
-    _check_size(size)
-    return Picture(source, kind, size, orientation, page, dpi)
+        size, dpi = (height, width) if orientation >= 5 else (width, height), None
+    return Picture(source, kind, _checked(*size), orientation, page, dpi)
 
 
-def _check_size(size: Size) -> None:
-    limit = facts()["input"]["pixels"]
-    if not 0 < size[0] * size[1] <= limit:
+@lru_cache(maxsize=1024)  # The pictures of a batch share a few sizes.
+def _checked(width: int, height: int) -> Size:
+    size, limit = Size(width, height), facts()["input"]["pixels"]
+    if not 0 < width * height <= limit:
         raise ImageError(f"it is {size}, and an image must have from 1 to {limit:,} pixels (the limit)")
+    return size
 
 
 def _in_memory(image: Any) -> tuple[Any, Header]:
@@ -154,7 +156,7 @@ def _in_memory(image: Any) -> tuple[Any, Header]:
 
     orientation = 1
     if isinstance(image, Image.Image):
-        _check_size(Size(*image.size))
+        _checked(*image.size)
         image.load()  # First, because loading a TIFF applies its orientation and drops the tag.
         orientation = image.getexif().get(0x0112, 1)
         if not image.mode.startswith(("I", "F")):
@@ -168,7 +170,7 @@ def _in_memory(image: Any) -> tuple[Any, Header]:
         or array.ndim < 2
     ):
         raise ImageError(f"an array needs numbers of shape (height, width[, 1 to 4]), not {array.shape}")
-    _check_size(Size(array.shape[1], array.shape[0]))
+    _checked(array.shape[1], array.shape[0])
     if array.dtype != np.uint8:
         array = np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0).clip(0, 65535)
         brightest = array.max()

@@ -26,12 +26,14 @@ _STOPPED = {
 _BLOCKS = ("text", "tool_use", "thinking", "redacted_thinking")
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
-Number = Annotated[float, msgspec.Meta(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
+_SANE = msgspec.Meta(ge=-int(LARGEST_NUMBER), le=int(LARGEST_NUMBER))
+Number = Annotated[int, _SANE] | Annotated[float, _SANE]
 
 
 class ListedBox(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     bbox: tuple[Number, Number, Number, Number]
     label: str = ""
+    flags: tuple[str, ...] = ()
 
 
 class _SpelledBox(msgspec.Struct, forbid_unknown_fields=True, gc=False):
@@ -40,6 +42,10 @@ class _SpelledBox(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     x2: Number
     y2: Number
     label: str = ""
+
+    @property
+    def bbox(self) -> tuple[float, float, float, float]:
+        return self.x1, self.y1, self.x2, self.y2
 
 
 class _ListedAnswer(msgspec.Struct, forbid_unknown_fields=True):
@@ -98,7 +104,7 @@ def as_plain(value: Any) -> Any:
     return value.model_dump(warnings=False) if hasattr(value, "model_dump") else value
 
 
-def pack_listed(boxes: Sequence[ListedBox]) -> Marks:
+def pack_listed(boxes: Sequence[ListedBox | _SpelledBox]) -> Marks:
     check_count(len(boxes))
     numbers: list[float] = []
     for box in boxes:
@@ -174,11 +180,4 @@ def _marks_in_text(text: str) -> Marks:
         answer = (_SPELLED if '"x1"' in bare else _LISTED).decode(bare)
     except (ValueError, RecursionError):
         return marks_in_text(text)
-    boxes = answer if isinstance(answer, list) else answer.boxes
-    if not boxes or isinstance(boxes[0], ListedBox):
-        return pack_listed(boxes)
-    check_count(len(boxes))
-    numbers: list[float] = []
-    for box in boxes:
-        numbers += (box.x1, box.y1, box.x2, box.y2)
-    return Marks.pack(numbers, (), [box.label for box in boxes])
+    return pack_listed(answer if isinstance(answer, list) else answer.boxes)

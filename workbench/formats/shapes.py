@@ -181,7 +181,7 @@ def _numbers(values: list[Any] | tuple[Any, ...], label: str) -> list[float]:
             raise ReplyError(
                 f"{_owner(label)} has {_brief(value)} where a number is needed: {_brief(values)}"
             )
-    return [float(value) for value in values]
+    return [value if isinstance(value, int) else float(value) for value in values]
 
 
 def _owner(label: str) -> str:

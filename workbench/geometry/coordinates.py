@@ -50,9 +50,15 @@ class Coordinates:
         rows: list[list[float]] = self.array.tolist()
         return rows
 
+    def rounded(self) -> list[list[float]]:
+        """To hundredths, as exported. A small bias makes halves round alike despite float error."""
+        rows: list[list[float]] = (np.floor(self.array * 100 + 0.5001) / 100).tolist()
+        return rows
+
     def __sub__(self, other: Self) -> Floats:
         self.space.require(getattr(other, "space", self.space))
-        return self.array - np.asarray(other, dtype=float)
+        difference: Floats = self.array - np.asarray(other, dtype=float)
+        return difference
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(self.array, dtype=dtype, copy=copy)

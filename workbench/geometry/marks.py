@@ -21,15 +21,16 @@ class Marks(msgspec.Struct, frozen=True, gc=False):
     packed_boxes: bytes = b""
     packed_points: bytes = b""
     packed_labels: bytes = msgspec.msgpack.encode([])
+    number_type: str = "d"
 
     @classmethod
     def pack(cls, boxes: Sequence[float], points: Sequence[float], labels: Sequence[str]) -> Marks:
         """From flat runs of numbers, and the labels of the boxes followed by those of the points."""
-        return cls(
-            struct.pack(f"{len(boxes)}d", *boxes),
-            struct.pack(f"{len(points)}d", *points) if points else b"",
-            msgspec.msgpack.encode(labels),
-        )
+        try:  # Claude mostly answers in whole pixels, which fit in two bytes.
+            kind, packed = "h", (_pack(boxes, "h"), _pack(points, "h"))
+        except struct.error:
+            kind, packed = "d", (_pack(boxes, "d"), _pack(points, "d"))
+        return cls(*packed, msgspec.msgpack.encode(labels), kind)
 
     @classmethod
     def of(cls, boxes: ArrayLike = (), points: ArrayLike = (), labels: Sequence[str] | None = None) -> Marks:
@@ -41,11 +42,11 @@ class Marks(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def boxes(self) -> Floats:
-        return np.frombuffer(self.packed_boxes).reshape(-1, 4)
+        return np.frombuffer(self.packed_boxes, self.number_type).astype(float).reshape(-1, 4)
 
     @property
     def points(self) -> Floats:
-        return np.frombuffer(self.packed_points).reshape(-1, 2)
+        return np.frombuffer(self.packed_points, self.number_type).astype(float).reshape(-1, 2)
 
     @property
     def labels(self) -> list[str]:
@@ -54,4 +55,10 @@ class Marks(msgspec.Struct, frozen=True, gc=False):
         return labels
 
     def __len__(self) -> int:
-        return len(self.packed_boxes) // 32 + len(self.packed_points) // 16
+        return (len(self.packed_boxes) // 4 + len(self.packed_points) // 2) // struct.calcsize(
+            self.number_type
+        )
+
+
+def _pack(numbers: Sequence[float], kind: str) -> bytes:
+    return struct.pack(f"{len(numbers)}{kind}", *numbers) if numbers else b""

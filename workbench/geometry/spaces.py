@@ -135,4 +135,5 @@ class Transform:
         self.source.require(getattr(numbers, "space", self.source))
         array = np.asarray(numbers, dtype=float)
         pairs = array.shape[-1] // 2
-        return array * (self.scale * pairs) + self.offset * pairs
+        moved: Floats = array * (self.scale * pairs) + self.offset * pairs
+        return moved

@@ -1,0 +1,1 @@
+"""A person's review of a batch: the random sample, the verdicts, and the error rate that follows."""

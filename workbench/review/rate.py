@@ -1,0 +1,63 @@
+"""The error rate that a reviewed sample supports, as numbers and as a sentence."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from workbench.review.bounds import most_bad
+from workbench.review.sampling import Plan
+
+
+@dataclass(frozen=True, repr=False)
+class ErrorRate:
+    plan: Plan
+    population: int
+    """The usable items, from which the sample was drawn."""
+    unusable: int
+    good: int
+    bad: int
+    unsure: int
+    unreviewed: int
+
+    @property
+    def sampled(self) -> int:
+        return self.good + self.bad + self.unsure + self.unreviewed
+
+    @property
+    def upper(self) -> float:
+        """The exact one-sided upper bound on the bad share. Whatever is not good counts as bad."""
+        if not self.population:
+            return 1.0
+        found = self.sampled - self.good
+        return most_bad(self.population, self.sampled, found, self.plan.confidence) / self.population
+
+    @property
+    def met(self) -> bool:
+        """Whether the bound is under the plan's `max_bad`."""
+        return self.upper < self.plan.max_bad
+
+    def __repr__(self) -> str:
+        sentences = [self._finding() if self.population else "No item is usable, so there is no sample."]
+        if self.unusable:
+            verb = "item is" if self.unusable == 1 else "items are"
+            sentences.append(f"{self.unusable:,} unusable {verb} outside this figure.")
+        return " ".join(sentences)
+
+    def _finding(self) -> str:
+        confidence, goal = f"{self.plan.confidence * 100:g}%", f"under {self.plan.max_bad * 100:g}%"
+        if self.unreviewed == self.sampled:
+            return (
+                f"Nothing in the random sample is reviewed yet. Its {self.sampled:,} items can show that "
+                f"{goal} of the {self.population:,} usable items are bad, with {confidence} confidence."
+            )
+        # Rounded up, so that the sentence never claims more than the bound does.
+        share = f"{math.ceil(self.upper * 10_000 - 1e-6) / 100:g}%"
+        counts = {"good": self.good, "bad": self.bad, "unsure": self.unsure, "unreviewed": self.unreviewed}
+        tally = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count or name == "bad")
+        doubt = " Unsure and unreviewed items count as bad." if self.unsure or self.unreviewed else ""
+        return (
+            f"With {confidence} confidence, at most {share} of the {self.population:,} usable items are bad, "
+            f"which {'meets' if self.met else 'does not meet'} the goal of {goal}. "
+            f"Random sample of {self.sampled:,}: {tally}.{doubt}"
+        )
