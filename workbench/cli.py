@@ -1,0 +1,184 @@
+"""The `workbench` command: a thin layer over the Python interface."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.errors import InputError, WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.batch import Batch
+
+ALL_WELL, FOUND, COULD_NOT_RUN, UNDECIDED = range(4)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    arguments.rest = rest
+    if arguments.rest and arguments.run is not _lab:
+        parser.error(f"unrecognized arguments: {' '.join(arguments.rest)}")
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        _say("workbench: interrupted; files that were already there are unchanged")
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (WorkbenchError, OSError) as error:
+        _say(f"workbench: {error}")
+    except Exception:  # Python's own status for a crash is 1, which here means "something found".
+        import traceback
+
+        traceback.print_exc()
+    return COULD_NOT_RUN
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "workbench",
+        description="See, diagnose and review the boxes and clicks that Claude returns.",
+        epilog="Exit status: 0 all well, 1 something found, 2 could not run, 3 undecided and nothing found.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    model = argparse.ArgumentParser(add_help=False)
+    model.add_argument(
+        "--model", metavar="ID", help='a model id, "standard" or "high", for input that names none'
+    )
+    batch = argparse.ArgumentParser(add_help=False, parents=[model])
+    batch.add_argument("results", metavar="RESULTS", help="Message Batches results, records or CSV")
+    batch.add_argument("--images", metavar="DIR", required=True, help="the image folder")
+    batch.add_argument("--mapped", action="store_true", help="the numbers claim to be original pixels")
+    batch.add_argument("--verdicts", metavar="FILE", help="the verdict file, if it is not beside the results")
+
+    lab = commands.add_parser(
+        "lab", help="open the notebooks in JupyterLab", epilog="Other options go to JupyterLab."
+    )
+    lab.add_argument(
+        "folder", metavar="FOLDER", nargs="?", default="workbench-notebooks", help="where to copy them"
+    )
+    lab.set_defaults(run=_lab)
+
+    check = commands.add_parser(
+        "check", parents=[batch], help="say whether boxes are aligned, and if not, why"
+    )
+    check.add_argument("--truth", metavar="FILE", help="true boxes, as COCO or records")
+    check.add_argument("--sample", metavar="N", type=int, help="base the verdict on at most N images")
+    check.add_argument("--json", action="store_true", help="print the verdict and every item as JSON")
+    check.add_argument("--report", metavar="FILE.html", help="also write the HTML report")
+    check.set_defaults(run=_check)
+
+    export = commands.add_parser("export", parents=[batch], help="write the boxes in original pixels")
+    export.add_argument(
+        "--fix", action="store_true", help="diagnose first, and apply the fix if there is one"
+    )
+    export.add_argument("--format", required=True, type=str.lower, choices=["jsonl", "csv", "coco", "yolo"])
+    export.add_argument(
+        "-o", "--output", metavar="OUT", help="a file, or for yolo a folder (default: stdout)"
+    )
+    export.set_defaults(run=_export)
+
+    audit = commands.add_parser(
+        "audit", parents=[model], help="find faults in a computer-use or browser-use run"
+    )
+    audit.add_argument("transcript", metavar="TRANSCRIPT", help="a transcript file or run folder")
+    audit.add_argument("--screen", metavar="WxH", type=_size, help="the screen's size in points")
+    audit.add_argument("--json", action="store_true", help="print the steps and findings as JSON")
+    audit.set_defaults(run=_audit)
+    return parser
+
+
+def _size(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"\s*(\d{1,6})\s*[xX×,]\s*(\d{1,6})\s*", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 1440x900")
+    return int(found[1]), int(found[2])
+
+
+def _say(message: object) -> None:
+    print(_printable(message), file=sys.stderr)
+
+
+def _printable(message: object) -> str:
+    """Text from files, without the control characters that could steer a terminal."""
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(message))
+
+
+def _load(arguments: argparse.Namespace) -> Batch:
+    from workbench.batch import load
+
+    options = {name: getattr(arguments, name) for name in ("model", "mapped", "verdicts")}
+    return load(arguments.results, arguments.images, **options)
+
+
+def _lab(arguments: argparse.Namespace) -> int:
+    from workbench.formats.disk import atomic
+
+    package, folder = Path(__file__).parent, Path(arguments.folder).expanduser().absolute()
+    bundled = package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
+    notebooks = sorted(bundled.glob("*.ipynb"))
+    for notebook in notebooks:
+        if not os.path.lexists(folder / notebook.name):
+            with atomic(folder / notebook.name) as file:
+                file.write(notebook.read_bytes())
+    first = f"--LabApp.default_url=/lab/tree/{notebooks[0].name}"
+    command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder}", first, *arguments.rest]
+    os.execv(sys.executable, command)
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    batch = _load(arguments)
+    diagnosis = batch.diagnose(arguments.truth, sample=arguments.sample)
+    if arguments.report:
+        batch.report(arguments.report, diagnosis)
+    unusable = len(batch.filter(problem=True)) + len(diagnosis.assessment.unreadable)
+    if arguments.json:
+        from workbench.review.check import write_check
+
+        unusable = write_check(sys.stdout.buffer, list(batch.rows()), diagnosis.assessment)
+    else:
+        print(_printable("\n".join([f"{diagnosis}\n\n{batch}", *diagnosis.assessment.unreadable.values()])))
+    if unusable or diagnosis.verdict == "misaligned":
+        return FOUND
+    return UNDECIDED if diagnosis.verdict == "undecided" else ALL_WELL
+
+
+def _export(arguments: argparse.Namespace) -> int:
+    from workbench.formats.exports import WRITERS
+    from workbench.work import progress
+
+    to_stdout = arguments.output in (None, "-")
+    if to_stdout and arguments.format == "yolo":
+        raise InputError("a YOLO export is a folder; name it with -o")
+    batch, status = _load(arguments), ALL_WELL
+    if arguments.fix:
+        diagnosis = batch.diagnose()
+        batch = diagnosis.fix()
+        _say(
+            diagnosis.explanation + " The export has this fix applied." * (diagnosis.verdict == "misaligned")
+        )
+        status = {"aligned": ALL_WELL, "misaligned": FOUND, "undecided": UNDECIDED}[diagnosis.verdict]
+    if to_stdout:
+        WRITERS[arguments.format](progress(batch.rows(), "Exporting", len(batch)), sys.stdout.buffer)
+    else:
+        batch.export(arguments.output, arguments.format)
+    if len(batch.filter(problem=True)):
+        _say(batch)
+        return FOUND
+    return status
+
+
+def _audit(arguments: argparse.Namespace) -> int:
+    import json
+
+    from workbench.replay import replay
+
+    audit = replay(arguments.transcript, model=arguments.model, screen=arguments.screen).audit()
+    print(json.dumps(audit.to_json()) if arguments.json else _printable(audit))
+    return FOUND if audit.errors else ALL_WELL

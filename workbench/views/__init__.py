@@ -1,0 +1,1 @@
+"""What people look at: the scene, and its widgets, figures, still pictures and report."""

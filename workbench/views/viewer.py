@@ -1,0 +1,43 @@
+"""The viewer widget for one result."""
+
+from __future__ import annotations
+
+from typing import Any, Protocol
+
+import traitlets
+
+from workbench.views.diagnosis import Diagnosis
+from workbench.views.fixing import Fixing
+from workbench.views.inspection import browser_image, inspection
+from workbench.views.scene import Scene
+from workbench.views.widget import Answer, Widget
+
+
+class Viewed(Protocol):
+    @property
+    def scene(self) -> Scene: ...
+
+    def diagnose(self) -> Diagnosis[Any]: ...
+
+    def correct(self, index: int, coordinates: list[float] | None) -> None: ...
+
+
+class Viewer(Fixing, Widget):
+    script = "viewer"
+    image = traitlets.Bytes().tag(sync=True)
+    data = traitlets.Dict().tag(sync=True)
+    slow = ("diagnose",)
+
+    def __init__(self, result: Viewed) -> None:
+        self._result = result
+        super().__init__(image=browser_image(result.scene.picture), data=inspection(result.scene))
+
+    def refresh(self) -> None:
+        self.data = inspection(self._result.scene)
+
+    def on_correct(self, index: int, coordinates: list[float] | None) -> Answer:
+        self._result.correct(index, coordinates)
+        return {}
+
+    def _diagnose(self) -> Diagnosis[Any]:
+        return self._result.diagnose()
