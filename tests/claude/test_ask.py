@@ -217,6 +217,13 @@ def test_without_a_key_the_error_says_what_to_set(api, monkeypatch):
         ask(SMALL, "the marks", model=HIGH)
 
 
+def test_a_missing_profile_also_says_what_to_set(api, monkeypatch, tmp_path):
+    monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(tmp_path))
+    monkeypatch.setattr(anthropic, "Anthropic", lambda: api.client(api_key=None))
+    with pytest.raises(ApiError, match="ANTHROPIC_API_KEY"):
+        ask(SMALL, "the marks", model=HIGH)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -74,6 +74,8 @@ def calling(client: Any) -> Iterator[None]:
         if "Could not resolve authentication method" not in str(error):
             raise
         raise ApiError(f"there is no API key. {_SET_A_KEY}") from None
+    except anthropic.CredentialsError as error:
+        raise ApiError(f"{_masked(str(error), client).rstrip('.')}. {_SET_A_KEY}") from None
     except UnicodeEncodeError:
         raise ApiError("the API key or the prompt holds a character that cannot be sent") from None
     except anthropic.APIStatusError as error:
