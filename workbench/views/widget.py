@@ -34,10 +34,11 @@ class Widget(anywidget.AnyWidget):
     """The requests that run off the kernel's own thread."""
 
     def __init_subclass__(cls, **options: Any) -> None:
-        modules = _modules(cls.script, {})
-        sheets = [_HERE / f"{module}.css" for module in ("base", *modules)]
-        cls._esm = "\n".join(modules.values())
-        cls._css = "\n".join(sheet.read_text("utf-8") for sheet in sheets if sheet.exists())
+        if "script" in vars(cls):  # anywidget derives a further class for each instance.
+            modules = _modules(cls.script, {})
+            sheets = [_HERE / f"{module}.css" for module in ("base", *modules)]
+            cls._esm = "\n".join(modules.values())
+            cls._css = "\n".join(sheet.read_text("utf-8") for sheet in sheets if sheet.exists())
         super().__init_subclass__(**options)
 
     def __init__(self, **state: Any) -> None:
