@@ -49,10 +49,11 @@ class Replay(Run, Shown):
 
     def diagnose(self) -> Diagnosis[Any]:
         """Say whether Claude's clicks fit the pixels of their screenshots, and if not, why."""
-        from workbench.diagnosis.verdict import diagnose
+        from workbench.diagnosis.verdict import Assessment, diagnose
         from workbench.views.diagnosis import Diagnosis
 
-        items = list(self._clicked())
+        if not (items := list(self._clicked())):
+            return Diagnosis(Assessment("undecided", "Undecided: no click has a screenshot to check."), items)
         return Diagnosis(diagnose(items), items)
 
     def _clicked(self) -> Iterator[Item]:

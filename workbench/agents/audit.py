@@ -43,12 +43,8 @@ class Audit:
     @property
     def headline(self) -> str:
         errors, advice = len(self.errors), len(self.findings) - len(self.errors)
-        found = (
-            f"{counted(errors, 'error')}, {counted(advice, 'piece')} of advice"
-            if self.findings
-            else "no findings"
-        )
-        return f"Audit of {counted(len(self.steps), 'step')}: {found}"
+        parts = [counted(errors, "error"), *[f"{counted(advice, 'piece')} of advice"] * bool(advice)]
+        return f"Audit of {counted(len(self.steps), 'step')}: {', '.join(parts)}"
 
     def to_json(self) -> dict[str, Any]:
         """The object that `workbench audit --json` prints."""

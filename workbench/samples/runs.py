@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import base64
-import io
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import cycle, islice
 from typing import Any
 
-from PIL import Image, ImageDraw, ImageFont
+import numpy as np
 
 from workbench.agents.screen import Screen
+from workbench.formats.pixels import encode
 from workbench.geometry.models import resized_size
+from workbench.samples.canvas import Canvas
 
 SCREEN = (1440, 900)
 """The simulated display in points. Its captures have two pixels to the point."""
@@ -74,8 +75,8 @@ def missed_clicks() -> Json:
         click = {"coordinate": _centre(name, seen)}
         app.act("left_click", click)
         run.add(f"Next I will click {name}.", [("left_click", click, [_image(app.act("screenshot", {}))])])
-    tool = {"type": "computer_20251124", "name": "computer"}
-    tool |= dict(zip(("display_width_px", "display_height_px"), SCREEN, strict=True))  # type: ignore[arg-type]
+    display = {"display_width_px": SCREEN[0], "display_height_px": SCREEN[1]}
+    tool = {"type": "computer_20251124", "name": "computer", **display}
     return {"model": model, "tools": [tool], "messages": run.messages}
 
 
@@ -158,31 +159,20 @@ def _image(png: bytes | None) -> Json:
 @lru_cache(maxsize=32)
 def _draw(on: frozenset[str]) -> bytes:
     """The app with these controls switched on, as a capture."""
-    image = Image.new("RGB", CAPTURE, "white")
-    pen = ImageDraw.Draw(image)
-
-    def panel(box: tuple[float, ...], fill: str, radius: int = 0, outline: str | None = None) -> None:
-        pen.rounded_rectangle([2 * edge for edge in box], 2 * radius, fill, outline, 2)
-
-    def write(x: float, y: float, words: str, size: int = 16, fill: str = _INK, anchor: str = "lm") -> None:
-        pen.text((2 * x, 2 * y), words, fill, ImageFont.load_default(2 * size), anchor)
-
-    panel((0, 0, 240, 900), "#f3f5f8")
-    write(36, 48, "Simulated shop", 20)
-    write(320, 96, "Export orders", 30)
-    write(320, 140, "Choose the columns and the format of the file.", fill=_FAINT)
-    write(320, 648, "File format")
-    for name, (x1, y1, x2, y2) in TARGETS.items():
-        box, middle, lit = (x1, y1, x2, y2), (y1 + y2) / 2, name in on
+    app = Canvas(*SCREEN, "white", scale=2)
+    app.box((0, 0, 240, 900), "#f3f5f8")
+    app.text(28, 48, "Simulated shop", 20, _INK, bold=True)
+    app.text(320, 96, "Export orders", 30, _INK, bold=True)
+    app.text(320, 140, "Choose the columns and the format of the file.", 16, _FAINT)
+    app.text(320, 648, "File format", 16, _INK)
+    for name, box in TARGETS.items():
+        (x1, y1, x2, y2), lit = box, name in on
         if name in _OPTIONS:
-            write(320, middle, name)
-            panel((320, y2 + 20, 1332, y2 + 20.5), _LINE)
-            panel(box, _ACCENT if lit else "#8793a1", 12)
+            app.text(320, (y1 + y2) / 2, name, 16, _INK)
+            app.line([(320, y2 + 20), (x2, y2 + 20)], _LINE)
+            app.box(box, _ACCENT if lit else "#8793a1", radius=12)
             knob = x2 - 21 if lit else x1 + 3
-            panel((knob, y1 + 3, knob + 18, y2 - 3), "white", 9)
+            app.box((knob, y1 + 3, knob + 18, y2 - 3), "white", radius=9)
         else:
-            panel(box, _ACCENT if lit else "white", 6, _ACCENT if lit else "#aab3be")
-            write((x1 + x2) / 2, middle, name, 15, "white" if lit else _INK, "mm")
-    file = io.BytesIO()
-    image.save(file, "PNG", compress_level=1)
-    return file.getvalue()
+            app.button(box, name, *((_ACCENT, "white") if lit else ("white", _INK, "#aab3be")))
+    return encode(np.asarray(app.image), "png", compression=2)

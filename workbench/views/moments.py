@@ -34,9 +34,10 @@ class Moments:
         """The step to open on."""
 
     @property
-    def about(self) -> str:
+    def about(self) -> dict[str, Any]:
         screen = f"screen {self.run.screen}" if self.run.screen else "no screen size given"
-        return f"{short(self.run.model or 'no model given', 60)} · {screen}"
+        model = short(self.run.model or "no model given", 60)
+        return {"about": f"{model} · {screen}", "hasScreen": bool(self.run.screen)}
 
     def picture(self, key: int) -> Picture:
         """The screenshot that a pane of `to_json` names."""
@@ -69,7 +70,7 @@ class Moments:
         scene = self.scene(step)
         surface = step.surface.family + (f", tab {short(step.surface.tab)}" if step.surface.tab else "")
         after = "The zoomed image" if step.action == "zoom" else "The next screenshot"
-        moment = {
+        moment: dict[str, Any] = {
             "index": index,
             "title": f"{short(step.action)} {step.summary}",
             "surface": surface,
@@ -83,6 +84,8 @@ class Moments:
             "layers": [],
             "note": _unplaced(step),
         }
+        if scene and scene.framing.resized != step.frame:
+            moment["panes"][0]["sent"] += f", seen at {scene.framing.resized}"
         if scene and len(scene.item.marks):
             same = step.action != "zoom" and step.following and step.following.size == step.frame
             moment |= _drawing(scene, step) | {"marksNext": bool(same)}
@@ -90,7 +93,7 @@ class Moments:
 
     def _pane(self, title: str, image: Image | None) -> dict[str, Any]:
         if image is None:
-            return {"title": title, "problem": "None"}
+            return {"title": title, "problem": "No screenshot"}
         try:
             size = image.picture().size
         except ImageError as error:
@@ -126,16 +129,29 @@ def _drawing(scene: Scene, step: Step) -> dict[str, Any]:
         gesture = [[*points[0].tolist(), *(points[0] + np.multiply(way, size.height / 8)).tolist()]]
     # The view grows to take in a click that missed the screenshot, within reason.
     corners = np.clip(right.extents.reshape(-1, 2), np.negative(size), np.multiply(size, 2))
-    margin = 0.04 * max(size) * any(right.points.flags)
+    outside = any(right.points.flags)
+    margin = 0.04 * max(size) * outside
     bounds = [
         *np.minimum(corners.min(0) - margin, 0).tolist(),
         *np.maximum(corners.max(0) + margin, size).tolist(),
     ]
-    return {"layers": layers, "labels": right.labels, "gesture": gesture, "bounds": bounds}
+    return {
+        "layers": layers,
+        "labels": right.labels,
+        "gesture": gesture,
+        "bounds": bounds,
+        "outside": outside,
+    }
 
 
 def _note(scene: Scene, reading: Reading) -> str:
     framing = scene.framing
+    if reading == RESIZED and any(scene.layer().points.flags):
+        return f"This is outside the {framing.resized} image that Claude saw, so it must be refused."
+    if reading == RESIZED and len(scene.item.marks.boxes):
+        return (
+            "The region that Claude asked to see. Its next coordinates still refer to the whole screenshot."
+        )
     if not framing.screen:
         return "Where Claude aimed. Give screen= to see where a faulty executor would have clicked."
     right, here = (

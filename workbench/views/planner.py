@@ -83,7 +83,8 @@ class Planner(Plan, Shown):
         return Sliders(self)
 
 
-class Sliders(Widget, name="planner"):
+class Sliders(Widget):
+    script = "planner"
     data = traitlets.Dict().tag(sync=True)
 
     def __init__(self, start: Plan) -> None:

@@ -17,7 +17,8 @@ from workbench.views.moments import Moments
 from workbench.views.widget import Answer, Widget
 
 
-class Timeline(Fixing, Widget, name="timeline"):
+class Timeline(Fixing, Widget):
+    script = "timeline"
     data = traitlets.Dict().tag(sync=True)
     images = traitlets.List(traitlets.Bytes()).tag(sync=True)
     """The screenshots of the first step shown, so that it appears while the kernel is busy."""
@@ -31,7 +32,7 @@ class Timeline(Fixing, Widget, name="timeline"):
         first = self.on_step(moments.first) if rows else None
         panes = [pane for pane in (first["panes"] if first else ()) if "key" in pane]
         super().__init__(
-            data={"rows": rows, "first": first, "headline": audit.headline, "about": moments.about},
+            data={"rows": rows, "first": first, "headline": audit.headline, **moments.about},
             images=[self._bytes(pane["key"]) for pane in panes],
         )
 

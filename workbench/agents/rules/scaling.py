@@ -57,7 +57,7 @@ def _oversized(run: Run, step: Step, image: Image) -> Keyed:
     if step.dialect == "toolset":
         cause += ", and a toolset rejects an oversized image instead of shrinking it."
     else:
-        cause += f", so Claude sees it at {seen} and answers in those pixels: clicks fall short."
+        cause += f", so Claude sees it at {seen} and answers in those pixels."
     remedy = f"Send it at {seen} and scale the coordinates back; wb.Screen does both."
     yield size, Finding("oversized-screenshot", "error", step.index, cause, remedy)
 
@@ -116,5 +116,5 @@ def _coordinates(run: Run, step: Step, declared: Size | None) -> Iterator[Findin
             "error",
             step.index,
             f"In {step.action}, {error} that Claude saw.",
-            "Refuse it with an error result, never clamp it, and tell Claude of no other screen size.",
+            "Refuse it with an error result, never clamp it, and check that no prompt states another size.",
         )

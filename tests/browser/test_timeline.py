@@ -1,0 +1,78 @@
+"""The replay and the planner in a real JupyterLab."""
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+SETUP = "import workbench as wb; from workbench.samples import runs"
+LONG = """
+run = runs.browser()
+run["messages"][1]["content"][0]["text"] = "<img src=x onerror='window.broken = 1'>"
+run["messages"] += run["messages"][1:3] * 1000
+wb.replay(run)
+"""
+MARK = """([pane, key]) => {
+  const image = pane.querySelector("image").getBoundingClientRect();
+  const { x, y, width, height } = pane.querySelector(`[data-key="${key}"]`).getBoundingClientRect();
+  return [(x + width / 2 - image.x) / image.width, (y + height / 2 - image.y) / image.height];
+}"""
+
+
+@pytest.fixture(scope="module")
+def notebook(lab):
+    cells = (
+        "wb.replay(runs.missed_clicks(), screen=runs.SCREEN)",
+        LONG,
+        "wb.plan(model='claude-opus-5-6', turns=100)",
+    )
+    with lab.notebook(SETUP, *cells, "") as opened:
+        opened.run(0)
+        yield opened
+        assert opened.errors == []
+
+
+def on_screen(root, key):
+    """Where a reading's mark is drawn, in the points of the simulated 1440x900 screen."""
+    x, y = root.page.evaluate(MARK, [root.locator(".cw-pane").first.element_handle(), key])
+    return x * 1440, y * 900
+
+
+def test_a_click_is_drawn_on_its_target_and_a_faulty_one_beside_it(notebook):
+    root = notebook.run(1).locator(".cw-timeline")
+    expect(root).to_have_attribute("data-step", "1")
+    root.press("End")
+    expect(root).to_have_attribute("data-step", "8")
+    expect(root.locator(".cw-details")).to_contain_text("Next I will click Save.")
+    assert on_screen(root, "resized") == pytest.approx((1286, 790), abs=2)
+    root.get_by_role("button", name="As points").click()
+    assert on_screen(root, "pixel-ratio:raw") == pytest.approx((1240, 762), abs=2)
+    root.press("k")
+    expect(root).to_have_attribute("data-step", "7")
+    expect(root.locator(".cw-note")).to_contain_text("If the executor used Claude's numbers as screen points")
+    root.press("f")
+    expect(root.locator(".cw-details")).to_contain_text("oversized-screenshot")
+    root.press("d")
+    expect(root.get_by_role("status")).to_contain_text("pixels")
+    assert notebook.cell_count() == 5
+
+
+def test_a_long_run_lists_only_the_steps_in_view_and_words_stay_text(notebook):
+    root = notebook.run(2).locator(".cw-timeline")
+    root.get_by_role("option").nth(2).click()
+    expect(root.locator(".cw-note")).to_contain_text('ref_1 stood for switch "Taxes"')
+    root.press("End")
+    expect(root).to_have_attribute("data-step", "2007")
+    expect(root.get_by_role("option", selected=True)).to_contain_text("2007")
+    assert root.get_by_role("option").count() < 40
+    expect(root.locator(".cw-details")).to_contain_text("<img src=x")
+    assert root.locator("img").count() == 0
+
+
+def test_the_planner_follows_its_sliders(notebook):
+    root = notebook.run(3).locator(".cw-planner")
+    expect(root.get_by_role("status")).to_contain_text("server-side clearing")
+    expect(root.locator(".cw-plot svg")).to_be_visible()
+    root.locator("input[name=turns]").fill("700")
+    expect(root.get_by_role("status")).to_contain_text("No policy lasts")
+    expect(root.locator(".cw-foot")).to_contain_text("700 turns")
