@@ -76,8 +76,10 @@ def compare(cases: Iterable[tuple[Item, Marks]]) -> Comparison:
         if len(points):
             targets = np.vstack([truth.boxes, np.hstack([truth.points - NEAR, truth.points + NEAR])])
             inside = (points[:, None] >= targets[:, :2]) & (points[:, None] <= targets[:, 2:])
-            clicks, hits = clicks + len(points), hits + int(inside.all(axis=2).any(axis=1).sum())
+            clicks, hits = clicks + len(points), hits + int(np.any(inside.all(axis=2), axis=1).sum())
     given, true = np.concatenate(paired).swapaxes(0, 1)
     overlaps, errors = iou(given, true), np.linalg.norm((given - true).reshape(-1, 2, 2), axis=2).max(axis=1)
-    means = (float(overlaps.mean()), float(errors.mean())) if len(given) else (None, None)
-    return Comparison(images, count, true_count, int((overlaps >= MATCH).sum()), *means, clicks, hits)
+    mean_iou, error = (float(overlaps.mean()), float(errors.mean())) if len(given) else (None, None)
+    return Comparison(
+        images, count, true_count, int((overlaps >= MATCH).sum()), mean_iou, error, clicks, hits
+    )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from workbench.diagnosis.edges import Edges, working_size
+from workbench.diagnosis.edges import Edges, grey, working_size
 from workbench.diagnosis.matching import Targets
 from workbench.diagnosis.support import Witness, weigh
 from workbench.formats.items import Item
@@ -45,7 +45,7 @@ class Exhibit:
         zoom = np.divide(size, framing.original)
         boxes, points = item.marks.boxes, item.marks.points
         if truth is None:
-            pixels = decode(picture, size, gray=True, fast=True)
+            pixels = grey(decode(picture, size, fast=True))
             return cls(
                 index, item, framing, zoom, _some(boxes, _MOST_BOXES), _some(points, _MOST_POINTS), pixels
             )
@@ -96,4 +96,4 @@ class Exhibit:
 def _some(rows: Floats, most: int) -> Floats:
     """Up to `most` distinct rows, evenly spread. A repeated mark is no new evidence."""
     rows = np.unique(rows, axis=0)
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
+    return rows.take(np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int), axis=0)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.diagnosis.edges import CELL
 from workbench.diagnosis.exhibits import Exhibit
 from workbench.diagnosis.hearing import Hearing
+from workbench.diagnosis.ink import CELL
 from workbench.diagnosis.support import Support, weigh
 from workbench.diagnosis.suspects import Suspects, long_edge
 from workbench.geometry.conversion import Conversion

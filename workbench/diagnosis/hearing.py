@@ -19,7 +19,7 @@ Verdict = Literal["aligned", "misaligned", "undecided"]
 # Log odds, after each suspect's surprise.
 _OVER_CHANCE, _OVER_IN_FORCE, _OVER_RIVAL, _BEYOND_DOUBT = 4, 2.5, 1, 12
 # Shares of the marks that fit.
-_PASSABLE, _CONVINCING = 0.4, 0.7
+_PASSABLE, _LUCK, _CONVINCING = 0.38, 0.35, 0.65
 _SAME = 1.0
 
 
@@ -92,8 +92,9 @@ class Hearing:
         """Whether a suspect beats chance on both axes, for a fair share of the marks."""
         if self._evident[column]:
             return True
+        needed = _PASSABLE + _LUCK / np.sqrt(max(self.support.marks[column], 1))
         both_axes = min(self.support.across[column], self.support.down[column]) >= 0
-        return bool(self.scores[column] >= _OVER_CHANCE and both_axes and self.share(column) >= _PASSABLE)
+        return bool(self.scores[column] >= _OVER_CHANCE and both_axes and self.share(column) >= needed)
 
     @property
     def convincing(self) -> bool:

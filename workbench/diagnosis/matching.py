@@ -30,8 +30,9 @@ class Targets:
         spreads = np.hypot(self.spreads, NOISES[:4, None, None, None, None])
         bells = np.exp(-0.5 * np.square((points[:, :, None] - self.centres) / spreads)) / (2.5 * spreads)
         # Most clicks are near the middle of their target, wherever else in it they might have been.
-        odds: Floats = (bells * self.size).prod(axis=-1).mean(axis=0)
-        return odds.mean(axis=1 if points.shape[1] > len(self.centres) else 2)
+        pairs = (bells * self.size).prod(axis=-1).mean(axis=0)
+        odds: Floats = pairs.mean(axis=1 if points.shape[1] > len(self.centres) else 2)
+        return odds
 
     def scan(self, xs: Floats, ys: Floats) -> Singles:
         def nearness(placed: Floats, axis: int) -> Singles:
@@ -39,6 +40,7 @@ class Targets:
                 gaps = (placed[:, :, None] - self.boxes[:, axis::2]) / 8
             else:
                 gaps = (placed - self.centres[:, axis])[..., None] / (self.spreads[:, axis, None] + 6)
-            return (1 / (1 + np.square(gaps).sum(axis=-1))).reshape(len(placed), -1).astype(np.float32)
+            near: Singles = (1 / (1 + np.square(gaps).sum(axis=-1))).astype(np.float32)
+            return near.reshape(len(placed), -1)
 
         return nearness(ys, 1) @ nearness(xs, 0).T

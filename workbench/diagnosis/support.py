@@ -51,7 +51,7 @@ class Support(NamedTuple):
     down: Floats
     points: Floats
     fitting: Floats
-    """How many marks fit, of `marks`."""
+    """How many of the `marks` fit, a doubtful one counting as half."""
     marks: Floats
 
     @property
@@ -82,17 +82,32 @@ def axis_odds(sides: Singles) -> Singles:
     return pairs.reshape(*pairs.shape[:-2], _STYLES)
 
 
+def among_peers(sides: Singles) -> Floats:
+    """Each box's log odds, in the style that the image's other boxes suggest."""
+    odds = axis_odds(sides).astype(float)
+    votes = np.log(0.2 + 0.8 * odds)
+    others = votes.sum(axis=0) - votes
+    styles = _PRIOR * np.exp((others - others.max(axis=2, keepdims=True)) / 2)
+    styles = 0.8 * styles / styles.sum(axis=2, keepdims=True) + 0.2 * _PRIOR
+    total: Floats = np.log((odds * styles).sum(axis=2)).sum(axis=1)
+    return total
+
+
+def _belief(odds: Floats) -> Floats:
+    return odds / (1 + odds)
+
+
 def weigh(witness: Witness, boxes: Floats, points: Floats) -> Floats:
     """A tally with a row for each placement. Tallies of different images add up."""
     tally = np.zeros((len(boxes), 2 * _STYLES + 3))
     if boxes.size:
         odds = axis_odds(witness.sides(boxes))
         tally[:, :-3] = np.log(STRAY_MARKS + (1 - STRAY_MARKS) * odds).sum(axis=1).reshape(len(boxes), -1)
-        tally[:, -2] += (odds @ _PRIOR > 1).all(axis=2).sum(axis=1)
+        tally[:, -2] += _belief((odds @ _PRIOR).min(axis=2)).sum(axis=1)
         tally[:, -1] += odds.shape[1]
     if points.size:
         hits = witness.hits(points)
         tally[:, -3] = np.log(STRAY_MARKS + (1 - STRAY_MARKS) * hits).sum(axis=1)
-        tally[:, -2] += (hits > 1).sum(axis=1)
+        tally[:, -2] += _belief(hits).sum(axis=1)
         tally[:, -1] += hits.shape[1]
     return tally

@@ -1,0 +1,174 @@
+"""Build the images that diagnosis is measured on: a folder for each kind, with COCO truth.
+
+    python -m benchmarks.diagnosis.corpus OUT --data DATA --docs /usr/share
+
+DATA holds `pages`, `photos` and `cells`, each with `images/` and `truth.json`. DOCS is a tree with
+Debian's python3.11-doc, apache2-doc, sqlite3-doc, r-doc-pdf, gnuplot-doc and debian-reference-en.
+"""
+
+from __future__ import annotations
+
+import argparse
+import io
+import json
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pypdfium2
+from PIL import Image, ImageFilter
+from playwright.sync_api import Browser, sync_playwright
+
+from benchmarks.diagnosis import clutter, layouts
+
+COUNT, LONG_EDGE = 20, 3300
+SCREENS = ((1440, 900, 2), (1920, 1080, 2), (1512, 982, 2), (1920, 1080, 1))
+PAPER = ((850, 1100, 3), (827, 1169, 3))
+DARK = "html { filter: invert(0.9) hue-rotate(180deg); background: white }"
+TARGETS = """selector => [...document.querySelectorAll(selector)]
+    .filter(node => node.matches(".t")
+        || node.getClientRects().length == 1 && (node.innerText || node.type || "").trim())
+    .map(node => [node, node.getBoundingClientRect()])
+    .filter(([node, r]) => r.width > 12 && r.height > 8 && r.left >= 0 && r.top >= 0
+        && r.right <= innerWidth && r.bottom <= innerHeight
+        && (node.matches(".t")
+            || node.contains(document.elementFromPoint(r.left + r.width / 2, r.top + r.height / 2))))
+    .map(([, r]) => [r.left, r.top, r.right, r.bottom])"""
+
+Labelled = tuple[Image.Image, np.ndarray]
+
+
+def scanned(image: Image.Image, boxes: np.ndarray, random: Random) -> Labelled:
+    """Skew, blur, dim and speckle a page. Each box becomes the bounds of its turned corners."""
+    degrees, noise = random.uniform(-0.8, 0.8), np.random.default_rng(random.getrandbits(32))
+    image = image.convert("L").rotate(degrees, Image.Resampling.BILINEAR, fillcolor=image.getpixel((0, 0))[0])
+    pixels = np.asarray(image.filter(ImageFilter.GaussianBlur(random.uniform(0.6, 1.8))), np.float32)
+    pixels = pixels * np.linspace(0.7, 0.85, image.width) + 30 + noise.normal(0, 7, pixels.shape)
+    pixels[noise.random(pixels.shape) < 4e-4] = 0
+    cos, sin, centre = np.cos(np.radians(degrees)), np.sin(np.radians(degrees)), np.divide(image.size, 2)
+    corners = (boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] - centre) @ [[cos, -sin], [sin, cos]] + centre
+    return Image.fromarray(pixels.clip(0, 255).astype("u1")), np.hstack([corners.min(1), corners.max(1)])
+
+
+def captured(browser: Browser, screen: tuple[int, int, int], load: Callable, selector: str) -> Labelled:
+    width, height, ratio = screen
+    with browser.new_page(viewport={"width": width, "height": height}, device_scale_factor=ratio) as page:
+        load(page)
+        boxes = np.reshape(page.evaluate(TARGETS, selector), (-1, 4)) * ratio
+        return Image.open(io.BytesIO(page.screenshot())).convert("RGB"), boxes
+
+
+def sites(browser: Browser, files: list[Path], style: str, random: Random) -> Iterator[Labelled]:
+    for file in random.sample(files, len(files)):
+
+        def load(page, file=file):
+            page.context.set_offline(True)
+            page.goto(file.as_uri())
+            page.add_style_tag(content=style or "html {}")
+
+        yield captured(browser, random.choice(SCREENS), load, "a, button, input, select, code, pre, img")
+
+
+def drawn(browser: Browser, layout: Callable, screens: tuple, random: Random) -> Iterator[Labelled]:
+    while True:
+        yield captured(browser, random.choice(screens), lambda page: page.set_content(layout(random)), ".t")
+
+
+def printed(files: list[Path], random: Random) -> Iterator[Labelled]:
+    """Pages of real PDFs, with the box of each run of text."""
+    documents = [pypdfium2.PdfDocument(file) for file in files]
+    while True:
+        document = random.choice(documents)
+        page = document[random.randrange(len(document))]
+        text, scale = page.get_textpage(), LONG_EDGE / max(page.get_size())
+        runs = np.reshape([text.get_rect(index) for index in range(text.count_rects())], (-1, 4))
+        boxes = (runs[:, [0, 3, 2, 1]] * [1, -1, 1, -1] + [0, page.get_height()] * 2) * scale
+        yield (
+            page.render(scale).to_pil().convert("RGB"),
+            boxes[(boxes[:, 2:] - boxes[:, :2] > (60, 18)).all(1)],
+        )
+
+
+def enlarged(folder: Path, answers: bool = False) -> Iterator[Labelled]:
+    """A public set at 3300 px, with its true boxes or with the model-labelled ones."""
+    coco = json.loads((folder / "truth.json").read_text())
+    lines = (folder / "answers.jsonl").read_text().splitlines() if answers else []
+    records = {record["image"]: record for record in map(json.loads, lines)}
+    for entry in sorted(coco["images"], key=lambda entry: entry["file_name"])[:COUNT]:
+        image = Image.open(folder / "images" / entry["file_name"]).convert("RGB")
+        size = np.round(np.multiply(image.size, LONG_EDGE / max(image.size))).astype(int)
+        if answers:
+            record = records[entry["file_name"]]
+            boxes, frame = np.array([box["bbox"] for box in record["boxes"]]), record["sent"]
+        else:
+            boxes = np.array([box["bbox"] for box in coco["annotations"] if box["image_id"] == entry["id"]])
+            boxes, frame = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]), image.size
+        yield image.resize(tuple(size), Image.Resampling.BICUBIC), boxes * np.tile(size / frame, 2)
+
+
+def save(folder: Path, labelled: Iterable[Labelled], suffix: str, count: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    images, annotations = [], []
+    for image, boxes in labelled:
+        if len(boxes) < (8 if suffix == "png" else 1):
+            continue
+        number, name = len(images), f"{len(images):02}.{suffix}"
+        image.save(folder / name, quality=88)
+        images.append({"id": number, "file_name": name, "width": image.width, "height": image.height})
+        sized = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).round(2).tolist()
+        annotations += [{"image_id": number, "bbox": box} for box in sized]
+        if len(images) == count:
+            break
+    (folder / "truth.json").write_text(json.dumps({"images": images, "annotations": annotations}))
+    print(folder, flush=True)
+
+
+def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
+    """Make each kind that is not there yet. Every kind has its own seed."""
+    random = Random()
+
+    def scans(pages: Iterable[Labelled]) -> Iterator[Labelled]:
+        return (scanned(*page, random) for page in pages)
+
+    def files(*patterns: str) -> list[Path]:
+        return sorted(file for pattern in patterns for file in docs.glob(pattern))
+
+    manuals = files("doc/apache2-doc/manual/en/mod/*.html", "doc/sqlite3/lang_*.html")
+    books = files("doc/gnuplot/gnuplot.pdf", "debian-reference/*.en.pdf")
+    kinds = {
+        "tuning/heaps.jpg": (clutter.heap(random) for _ in range(240)),
+        "tuning/web.png": sites(browser, files("doc/python3.11/html/library/*.html"), "", random),
+        "tuning/scans.jpg": scans(printed(files("R/doc/manual/R-*.pdf"), random)),
+        "tuning/forms.jpg": scans(drawn(browser, layouts.form, PAPER, random)),
+        "tuning/official.png": drawn(browser, layouts.official, PAPER, random),
+        "tuning/articles.jpg": drawn(browser, layouts.article, PAPER, random),
+        "tuning/windows.png": drawn(browser, layouts.window, SCREENS, random),
+        "held-out/pages.jpg": enlarged(data / "pages"),
+        "held-out/pages-labelled.jpg": enlarged(data / "pages", answers=True),
+        "held-out/photos.jpg": enlarged(data / "photos"),
+        "held-out/photos-labelled.jpg": enlarged(data / "photos", answers=True),
+        "held-out/cells.jpg": enlarged(data / "cells"),
+        "held-out/dark-web.png": sites(browser, manuals, DARK, random),
+        "held-out/other-scans.jpg": scans(printed(books, random)),
+        "held-out/receipts.jpg": scans(drawn(browser, layouts.receipt, ((560, 1100, 3),), random)),
+        "held-out/tables.png": drawn(browser, layouts.table, SCREENS, random),
+        "held-out/nearly-blank.jpg": scans(drawn(browser, layouts.sparse, PAPER, random)),
+    }
+    for name, labelled in kinds.items():
+        kind, suffix = name.split(".")
+        if not (out / kind / "truth.json").exists():
+            random.seed(kind)
+            save(out / kind, labelled, suffix, 240 if "heaps" in kind else COUNT)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--docs", type=Path, default=Path("/usr/share"))
+    arguments = parser.parse_args()
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        build(arguments.out, arguments.data, arguments.docs.resolve(), chromium)
