@@ -1,4 +1,5 @@
 import copy
+import json
 
 import pytest
 
@@ -250,9 +251,9 @@ def test_a_tier_is_not_guessed_in_silence():
 
 def test_a_changed_block_is_named_and_priced_from_the_logged_usage():
     requests = changing(lambda r: {"messages": edited(r["messages"], 2, content="Fine")}, turns=2)
-    usages = [(0, 5000), (5000, 100_000), (5000, 101_000)]
+    usages = [(0, 5000), (5000, 100_000), (5000, 102_000)]
     log = [
-        {"request": request, "response": {"role": "assistant", "content": [], "usage": usage}}
+        {"request": request, "response": {"usage": usage}}
         for request, (read, written) in zip(requests, usages, strict=True)
         for usage in [{"cache_read_input_tokens": read, "cache_creation_input_tokens": written}]
     ]
@@ -262,14 +263,19 @@ def test_a_changed_block_is_named_and_priced_from_the_logged_usage():
     assert "$0.57" in finding.message  # 100,000 tokens at $6.25 in place of $0.50 a million.
 
 
+def test_a_journal_may_have_been_pruned_before_it_was_sent(tmp_path):
+    (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, pictures(*[(8, 8)] * 301) * 2)))
+    assert found(tmp_path / "log.jsonl") == [("image-count", "advice", None)]
+
+
 def test_the_json_and_the_text():
-    report = audit(conversation(shot(), computer("\x1b[2J", coordinate=[2000, 1])))
+    report = audit(conversation(shot(), computer("hover", coordinate=[2000, 1])))
     assert report.to_json()["steps"][1] == {
-        "action": "\x1b[2J",
+        "action": "hover",
         "coordinate": [2000, 1],
         "frame": [1280, 720],
     }
     assert list(report.to_json()["findings"][0]) == ["rule", "severity", "step", "message"]
-    assert "error at step 1 [out-of-range]: In ?[2J" in str(report)
+    assert "error at step 1 [out-of-range]: In hover" in str(report)
     assert "A final message list cannot show" in str(report)
     assert "A final message list" not in str(audit(logged(loop(2))))

@@ -65,8 +65,9 @@ def test_what_claude_still_needs_is_kept():
 
 
 def test_bound_thinking_refuses_pruning_in_favour_of_clearing():
-    with pytest.raises(InputError, match="clearing"):
-        history.prune(loop(1), model="claude-opus-5-6")
+    for model in ("claude-opus-5-6", "claude-opus-6"):
+        with pytest.raises(InputError, match="clearing"):
+            history.prune(loop(1), model=model)
     settings = history.clearing((1280, 720), model="claude-opus-5-6")
     TypeAdapter(BetaContextManagementConfigParam).validate_python(settings["context_management"])
     (edit,) = settings["context_management"]["edits"]

@@ -1,5 +1,7 @@
 """The replay and the planner in a real JupyterLab."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -53,7 +55,7 @@ def test_a_click_is_drawn_on_its_target_and_a_faulty_one_beside_it(notebook):
     root.press("f")
     expect(root.locator(".cw-details")).to_contain_text("oversized-screenshot")
     root.press("d")
-    expect(root.get_by_role("status")).to_contain_text("pixels")
+    expect(root.get_by_role("status")).to_contain_text(re.compile("^(Aligned|Undecided): "))
     assert notebook.cell_count() == 5
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from html import escape
@@ -13,7 +12,6 @@ from workbench.agents.rules.finding import Finding
 from workbench.agents.run import Run
 
 _RULES = (scaling, sizes, protocol, caching)
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 _MOST_SHOWN = 100
 # The classes keep MathJax away from dollar signs.
@@ -65,8 +63,7 @@ class Audit:
 
     def __repr__(self) -> str:
         lines = [self.headline, *map(str, self.findings), *(f"note: {note}" for note in self.notes)]
-        # Names from a transcript must not be able to drive a terminal.
-        return _CONTROLS.sub("?", "\n".join(lines))
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         rows = "".join(

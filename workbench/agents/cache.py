@@ -30,6 +30,11 @@ class Usage(NamedTuple):
     write_1h: int = 0
     plain: int = 0
 
+    @property
+    def cached(self) -> int:
+        """What is in the cache afterwards."""
+        return sum(self) - self.plain
+
     def cost(self, model: str | None, output: int = 0) -> float | None:
         """In USD, or None if the model's prices are not known."""
         if not (rates := prices(model or "", sum(self))):

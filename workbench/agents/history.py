@@ -10,12 +10,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from workbench.agents.limits import Limits, Load
+from workbench.agents.limits import Limits, Load, binds_thinking
 from workbench.errors import InputError
 from workbench.formats.transcripts.blocks import as_dict, as_list, as_text, inline_image
 from workbench.formats.transcripts.form import PLACEHOLDER
 from workbench.geometry.facts import facts
-from workbench.geometry.models import model_facts, resized_size, tier_of
+from workbench.geometry.models import resized_size, tier_of
 from workbench.geometry.resize import image_tokens
 
 __all__ = ["clearing", "mark", "prune"]
@@ -42,7 +42,7 @@ def prune(messages: Iterable[Any], *, model: str, keep: int = KEEP, every: int =
     the full history or on its own result. Images from the user stay.
     """
     tier_of(model)
-    if model_facts(model).get("bound_thinking"):
+    if binds_thinking(model):
         raise InputError(
             f"{model} binds its thinking to the messages before it, so a request with an old screenshot "
             "removed is rejected; let the server clear them, with the settings from history.clearing(...)"

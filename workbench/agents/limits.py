@@ -8,7 +8,7 @@ from typing import NamedTuple
 from workbench.errors import ModelError
 from workbench.formats.transcripts.form import Image
 from workbench.geometry.facts import facts
-from workbench.geometry.models import tier_of
+from workbench.geometry.models import model_facts, tier_of
 from workbench.geometry.resize import Tier
 
 
@@ -18,6 +18,16 @@ def known_tier(model: str | None) -> Tier | None:
         return tier_of(model) if model else None
     except ModelError:
         return None
+
+
+def binds_thinking(model: str | None) -> bool:
+    """Whether editing the history invalidates later thinking. A model too new to be listed is taken to."""
+    tier = known_tier(model)
+    if model is None or tier is None:
+        return False
+    if row := model_facts(model):
+        return bool(row.get("bound_thinking"))
+    return tier.name == "high" != model
 
 
 class Load(NamedTuple):

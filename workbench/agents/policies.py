@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from workbench.agents import history
 from workbench.agents.cache import PromptCache, Usage, text_tokens
-from workbench.agents.limits import Limits, Load
+from workbench.agents.limits import Limits, Load, binds_thinking
 from workbench.agents.loops import Loop
 from workbench.errors import ModelError
 from workbench.formats.transcripts.form import PLACEHOLDER
-from workbench.geometry.models import model_facts, tier_of
+from workbench.geometry.models import tier_of
 
 TITLES = {
     "none": "No pruning",
@@ -133,7 +133,7 @@ def _outcome(policy: str, loop: Loop, keep: int, every: int) -> Outcome:
         usage = cache.send(prefix, loop.ends[number], markers, number * loop.seconds)
         output = turns[number + 1].output if number + 1 < len(turns) else 0
         estimates.append(Estimate(seen - removals.images[gone], usage, usage.cost(loop.model, output) or 0))
-        if gone and policy != "server" and model_facts(loop.model).get("bound_thinking"):
+        if gone and policy != "server" and binds_thinking(loop.model):
             problem = problem or "this model binds its thinking to the history"
         too_long = f"more than {limits.context:,} tokens" if sum(usage) > limits.context else None
         if broken := limits.broken_by(sent) or too_long:

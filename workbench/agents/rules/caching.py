@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from workbench.agents.cache import Usage, settings_of, shared_messages, simulate
+from workbench.agents.cache import Usage, settings_of, shared_messages, simulate, tokens_of
+from workbench.agents.limits import binds_thinking, known_tier
 from workbench.agents.rules.finding import Finding, Keyed, error_if, once
 from workbench.agents.run import Run
 from workbench.formats.transcripts.blocks import as_dict
 from workbench.formats.transcripts.form import PLACEHOLDER, Block, Request
 from workbench.geometry.facts import facts
-from workbench.geometry.models import model_facts
+from workbench.geometry.resize import Tier
 
 _BATCH = 8
 """A prune of this many screenshots is a batch, which is worth its price."""
@@ -101,32 +102,39 @@ def _markers(run: Run, markers: list[list[str]]) -> Keyed:
 def _breaks(run: Run) -> Iterator[Break]:
     """Each request that could not read all that the one before it had cached."""
     requests = run.transcript.requests
-    usages = list(simulate(requests, run.model))
-    for number, (before, now) in enumerate(pairwise(requests), 1):
-        earlier, usage = usages[number - 1], usages[number]
-        lost = sum(earlier) - earlier.plain - usage.read
+    simulated = zip(requests, simulate(requests, run.model), strict=True)
+    for number, ((before, earlier), (now, usage)) in enumerate(pairwise(simulated), 1):
         if len(now.messages) == 1 < len(before.messages):  # A new conversation.
             continue
         change = _change(before, now)
-        if change is None and lost > 0 and usage.plain < sum(usage) and before.has_images == now.has_images:
+        if (
+            change is None
+            and usage.read < earlier.cached
+            and usage.cached
+            and before.has_images == now.has_images
+        ):
             change = Change("lookback", "no breakpoint is close enough to the last one to find its entry")
         if change is None:
             continue
-        if "cache_read_input_tokens" in before.usage and "cache_read_input_tokens" in now.usage:
-            stored = before.usage["cache_read_input_tokens"] + before.usage.get(
-                "cache_creation_input_tokens", 0
-            )
-            lost = stored - now.usage["cache_read_input_tokens"]
-            lost = min(
-                lost, now.usage.get("cache_creation_input_tokens", 0) + now.usage.get("input_tokens", 0)
-            )
-        else:
-            lost = min(lost, sum(usage) - usage.read)
-        lost, model = max(lost, 0), now.model or run.model
-        paid = (Usage(write_1h=lost) if usage.write_1h else Usage(write_5m=lost)).cost(model)
+        model, hourly = now.model or run.model, usage.write_1h
+        if (logged := _logged(now)) and (logged_before := _logged(before)):
+            earlier, usage = logged_before, logged
+        added = run.transcript.messages[before.position : now.position]
+        new = sum(tokens_of(message.blocks, known_tier(model) or Tier.named("high")) for message in added)
+        lost = max(0, min(earlier.cached, sum(usage) - new) - usage.read)
+        paid = (Usage(write_1h=lost) if hourly else Usage(write_5m=lost)).cost(model)
         saved = Usage(read=lost).cost(model)
         if lost or change.rule != "lookback":
             yield Break(number, change, lost, None if paid is None or saved is None else paid - saved)
+
+
+def _logged(request: Request) -> Usage | None:
+    """What the response said was billed, if it says how much was read."""
+    usage = request.usage
+    if "cache_read_input_tokens" not in usage:
+        return None
+    written = usage.get("cache_creation_input_tokens", 0)
+    return Usage(usage["cache_read_input_tokens"], written, plain=usage.get("input_tokens", 0))
 
 
 def _change(before: Request, now: Request) -> Change | None:
@@ -192,8 +200,8 @@ def _price(group: list[Break]) -> str:
 def _bound_thinking(run: Run, breaks: list[Break]) -> Keyed:
     for number, change, _, _ in breaks:
         request = run.transcript.requests[number]
-        model = request.model or run.model or ""
-        if change.message is None or not model_facts(model).get("bound_thinking"):
+        model = request.model or run.model
+        if change.message is None or not binds_thinking(model):
             continue
         thinks = any(message.of_kind("thinking") for message in request.messages[change.message :])
         binding = as_dict(as_dict(request.settings.get("thinking")).get("block_binding"))
@@ -205,7 +213,7 @@ def _bound_thinking(run: Run, breaks: list[Break]) -> Keyed:
 
 
 def _pruned_before_thinking(run: Run, request: Request) -> Iterator[Finding]:
-    if not model_facts(run.model or "").get("bound_thinking"):
+    if not binds_thinking(run.model):
         return
     for n, message in enumerate(request.messages):
         if any(part.text == PLACEHOLDER for block in message.blocks for part in block.content):

@@ -59,7 +59,7 @@ def _request(run: Run, load: Load, side: int, limits: Limits) -> Iterator[Fault]
         cause = f"{holds} more than {api['many_images']} images, and one has a side of {side} px. "
         cause += f"The limit is then {limit} px." if refused else f"Until recently the limit was {limit} px."
         remedy = f"Keep each side within {limit} px (wb.Screen takes edge={limit}), or send fewer images."
-        yield "many-images", error_if(refused and verbatim), cause, remedy
+        yield "many-images", error_if(refused), cause, remedy
     if load.images > limits.images:
         cause = f"{holds} {load.images} images; the limit is {limits.images}."
         yield "image-count", error_if(verbatim), cause, _PRUNE

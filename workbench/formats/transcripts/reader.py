@@ -50,7 +50,6 @@ def _from_disk(path: Path) -> Transcript:
             raise InputError(f"in meta.json, {_reason(error)}") from error
         first = transcript.requests[0]
         first.model = first.model or Parser().request(meta, []).model
-        transcript.verbatim = len(transcript.requests) > 1  # The quickstart logs before it prunes.
     transcript.notes += notes
     return transcript
 
@@ -63,19 +62,19 @@ def _in_memory(source: Any) -> Iterable[Any]:
     return [source]
 
 
-def _records(values: Iterable[Any]) -> Iterator[dict[str, Any]]:
-    """Each object. A list of messages on a line of its own, among others, is a request."""
+def _records(values: Iterable[Any]) -> tuple[Iterator[dict[str, Any]], bool]:
+    """Each object, and whether they came as one list. Among lines, a list of messages is a request."""
     values = iter(values)
     head = list(islice(values, 2))
-    if len(head) == 1 and isinstance(head[0], list):
+    if listed := len(head) == 1 and isinstance(head[0], list):
         head = head[0] or [{"messages": []}]
-    for value in chain(head, values):
-        yield {"messages": value} if isinstance(value, list) else as_dict(value)
+    entries = chain(head, values)
+    return ({"messages": value} if isinstance(value, list) else as_dict(value) for value in entries), listed
 
 
 def _read(values: Iterable[Any], folder: Folder | None) -> Transcript:
     """The first record that is recognised decides the format. Earlier ones may name the model."""
-    parser, records = Parser(folder), _records(values)
+    parser, (records, listed) = Parser(folder), _records(values)
     parameters: dict[str, Any] = {}
     for record in records:
         rest = chain([record], records)
@@ -90,6 +89,6 @@ def _read(values: Iterable[Any], folder: Folder | None) -> Transcript:
             return transcript
         if message_in(record) is not None:
             messages = [parser.message(raw) for raw in map(message_in, rest) if raw]
-            return Transcript.of(parser.request(parameters, messages))
+            return Transcript.of(parser.request(parameters, messages), verbatim=listed)
         parameters |= {name: record[name] for name in _PARAMETERS if name in record}
     raise InputError(f"it holds no messages; expected {_EXPECTED}")

@@ -18,8 +18,12 @@ def body_in(record: Any) -> dict[str, Any] | None:
     return _find(record, lambda found: any(isinstance(found.get(key), list | tuple) for key in _LISTS))
 
 
-def message_in(record: Any) -> dict[str, Any] | None:
-    return _find(record, is_message)
+def message_in(record: dict[str, Any]) -> dict[str, Any] | None:
+    """The message in a record. A logger may have kept only parts of a response."""
+    response = as_dict(record.get("response"))
+    return _find(record, is_message) or (
+        {"role": "assistant", **response} if "content" in response or "usage" in response else None
+    )
 
 
 def is_message(record: dict[str, Any]) -> bool:
