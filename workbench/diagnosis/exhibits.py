@@ -58,6 +58,10 @@ class Exhibit:
             index, item, framing, zoom, _some(boxes, _MOST_TO_MATCH), _some(points, _MOST_POINTS), targets
         )
 
+    @property
+    def count(self) -> int:
+        return len(self.boxes) + len(self.points)
+
     def witness(self) -> Witness:
         """Built afresh each time, since an image's sums take ten times its memory."""
         return self.source if isinstance(self.source, Targets) else Edges(self.source)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -17,9 +18,9 @@ from workbench.geometry.spaces import Floats
 Verdict = Literal["aligned", "misaligned", "undecided"]
 
 # Log odds, after each suspect's surprise.
-_OVER_CHANCE, _OVER_IN_FORCE, _OVER_RIVAL, _BEYOND_DOUBT = 4, 2.5, 1, 12
+_OVER_CHANCE, _OVER_IN_FORCE, _OVER_RIVAL, _BEYOND_DOUBT, _LOPSIDED = 4, 2.5, 1, 12, 8
 # Shares of the marks that fit.
-_PASSABLE, _LUCK, _CONVINCING = 0.38, 0.35, 0.65
+_PASSABLE, _LUCK, _MOST_NEEDED, _CONVINCING = 0.35, 0.4, 0.8, 0.7
 _SAME = 1.0
 
 
@@ -73,7 +74,10 @@ class Hearing:
             self.best = min(self.alike(self.best), key=lambda column: self.surprise[column])
 
     def plus(self, suspects: Suspects) -> Hearing:
-        return Hearing(self.exhibits, self.surprises | suspects)
+        """The same hearing with those of `suspects` that fit. Some always come close by luck."""
+        every = Hearing(self.exhibits, self.surprises | suspects) if suspects else self
+        kept = {s: suspects[s] for c, s in enumerate(every.suspects) if s in suspects and every.fits(c)}
+        return Hearing(self.exhibits, self.surprises | kept) if kept else self
 
     def apart(self, column: int) -> Floats:
         """For each suspect, the furthest that it puts any mark from where this one does."""
@@ -89,17 +93,23 @@ class Hearing:
         return float(self.support.fitting[column] / max(self.support.marks[column], 1))
 
     def fits(self, column: int) -> bool:
-        """Whether a suspect beats chance on both axes, for a fair share of the marks."""
-        if self._evident[column]:
-            return True
-        needed = _PASSABLE + _LUCK / np.sqrt(max(self.support.marks[column], 1))
-        both_axes = min(self.support.across[column], self.support.down[column]) >= 0
-        return bool(self.scores[column] >= _OVER_CHANCE and both_axes and self.share(column) >= needed)
+        """Whether a suspect beats chance: by its sides' exact places, on both axes, for most marks.
+
+        The fewer the marks and the more surprising the suspect, the more of them have to fit.
+        """
+        across, down, vague, _, _, marks = (float(values[column]) for values in self.support)
+        needed = _PASSABLE + _LUCK / math.sqrt(marks or 1) + self.surprise[column] / 10 / (marks or 1)
+        return bool(self._evident[column]) or (
+            self.scores[column] >= max(_OVER_CHANCE, vague + 1 + self.surprise[column] / 4)
+            and min(across, down) >= max(0, max(across, down) / 4 - _LOPSIDED)
+            and self.share(column) >= min(needed, _MOST_NEEDED)
+        )
 
     @property
     def convincing(self) -> bool:
         """Whether the best suspect fits so well that no search could find a better one elsewhere."""
-        strong = self.scores[self.best] >= _BEYOND_DOUBT and self.share(self.best) >= _CONVINCING
+        sharp = self.scores[self.best] - self.support.vague[self.best]
+        strong = sharp >= _BEYOND_DOUBT and self.share(self.best) >= _CONVINCING
         return bool(self.fits(self.best) and strong)
 
     def finding(self) -> Finding:

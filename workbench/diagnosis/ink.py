@@ -67,7 +67,8 @@ class Ink:
         """
         if x.shape[1] == 1:
             sums = [self._at(x[:, 0] + a, y[:, 0] + b) for a in (-10, 10) for b in (-6, 6)]
-            return np.log((sums[0] - sums[1] - sums[2] + sums[3]).clip(0) + 8).astype(np.float32)
+            near: Singles = np.log((sums[0] - sums[1] - sums[2] + sums[3]).clip(0) + 16, dtype=np.float32)
+            return near
         columns, rows = np.rint(x / CELL).astype(int), np.rint(y / CELL).astype(int)
         return _contrast(self._sums, columns, rows) + _contrast(self._sums.T, rows, columns).T
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.diagnosis.exhibits import Exhibit
-from workbench.diagnosis.fitting import fitted
 from workbench.diagnosis.hearing import Finding, Hearing
 from workbench.diagnosis.parts import TRAITS, Condition, Part
+from workbench.diagnosis.search import fitted
 from workbench.diagnosis.support import Support
 from workbench.diagnosis.suspects import Suspects, guessed, named
 
@@ -27,8 +27,8 @@ def inquire(exhibits: Sequence[Exhibit], known: Suspects | None = None, part: Pa
     """Rulings on parts that together cover the batch. `known` are suspects from an earlier search."""
     hearing = Hearing(exhibits, named(exhibits) | (known or {}))
     if not hearing.convincing:
-        hearing = hearing.plus(guessed(exhibits))
-    hearing = hearing.plus(fitted(hearing, search=not hearing.convincing))
+        hearing = Hearing(exhibits, hearing.surprises | guessed(exhibits))
+    hearing = hearing.plus(fitted(hearing, anywhere=not hearing.convincing))
     if len(part) < _MOST_SPLITS and (condition := _best_split(hearing)):
         return [
             ruling

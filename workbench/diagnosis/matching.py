@@ -24,7 +24,9 @@ class Targets:
         rivals = 1 if boxes.shape[1] > len(self.boxes) else 2
         nearest = np.abs(gaps).sum(axis=-1, keepdims=True).argmin(axis=rivals, keepdims=True)
         odds: Singles = kernels(np.take_along_axis(gaps, nearest, rivals).squeeze(rivals))
-        return odds * np.float32(_CHANCE_GAP / gaps.shape[rivals] ** 0.25)
+        odds *= _CHANCE_GAP / gaps.shape[rivals] ** 0.25
+        odds[..., -1, :] = 1  # Truth has no busy neighbourhoods to be misled by.
+        return odds
 
     def hits(self, points: Floats) -> Floats:
         spreads = np.hypot(self.spreads, NOISES[:4, None, None, None, None])

@@ -36,7 +36,7 @@ def energy_levels(gray: Pixels) -> bytes:
     """
     rows = gray[::13]
     floor = 1 + 2 * float(np.median(difference(rows[:, 1::5], rows[:, :-1:5]))) if rows.shape[1] > 1 else 1
-    return (48 * ((np.arange(256) - floor) / 128).clip(0, 1) ** 0.6).round().astype(np.uint8).tobytes()
+    return bytes(np.rint(48 * ((np.arange(256) - floor) / 128).clip(0, 1) ** 0.6).astype(np.uint8))
 
 
 def difference(first: Pixels, second: Pixels) -> Pixels:

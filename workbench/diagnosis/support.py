@@ -16,7 +16,8 @@ from workbench.geometry.spaces import Floats
 
 Singles = NDArray[np.float32]
 
-NOISES = np.array([1, 2, 3.5, 6, 10], np.float32)
+NOISES = np.array([1, 2, 3.5, 6, 10, 20], np.float32)
+"""The last is no style: it stands for sides that merely lie in a busy neighbourhood."""
 MARGINS = np.array([-2, 0, 2, 4, 6, 9, 12, 16], np.float32)
 STRAY_SIDES, STRAY_MARKS = 0.12, 0.1
 """The shares of sides and of marks that are expected to fit nothing."""
@@ -24,7 +25,9 @@ STRAY_SIDES, STRAY_MARKS = 0.12, 0.1
 # The two margins of an axis may differ a little, as above and below a line of text.
 _NEAR, _FAR = np.nonzero(np.abs(MARGINS[:, None] - MARGINS) <= 4)
 _PRIOR = np.exp(-np.abs(MARGINS[_NEAR] - MARGINS[_FAR]) * 0.75 - np.abs(MARGINS[_NEAR]) / 8)
-_PRIOR = np.tile(_PRIOR / _PRIOR.sum() / len(NOISES), len(NOISES))
+_PRIOR = np.outer(NOISES[-1] > NOISES, _PRIOR).ravel()
+_PRIOR /= _PRIOR.sum()
+_VAGUE = len(_PRIOR) - len(_NEAR) + np.flatnonzero((MARGINS[_NEAR] == 0) & (MARGINS[_FAR] == 0))[0]
 _STYLES = len(_PRIOR)
 
 
@@ -49,6 +52,8 @@ class Support(NamedTuple):
 
     across: Floats
     down: Floats
+    vague: Floats
+    """What the boxes would get by being near busy content, wherever exactly their sides lay."""
     points: Floats
     fitting: Floats
     """How many of the `marks` fit, a doubtful one counting as half."""
@@ -62,9 +67,10 @@ class Support(NamedTuple):
     def of(cls, tally: Floats) -> Support:
         """From a tally of `weigh`, or the sum of several."""
         styles = tally[:, : 2 * _STYLES].reshape(len(tally), 2, _STYLES)
-        best = styles.max(axis=2)
-        across, down = (best + np.log(np.exp(styles - best[..., None]) @ _PRIOR)).T
-        return cls(across, down, *tally[:, 2 * _STYLES :].T)
+        real = styles[..., : -len(_NEAR)]
+        best = real.max(axis=2)
+        across, down = (best + np.log(np.exp(real - best[..., None]) @ _PRIOR[: -len(_NEAR)])).T
+        return cls(across, down, styles[..., _VAGUE].clip(0).sum(axis=1), *tally[:, 2 * _STYLES :].T)
 
 
 def kernels(gaps: NDArray[np.floating]) -> Singles:

@@ -78,7 +78,7 @@ def _boxes(edges: Edges, pixels: Pixels, given: Floats) -> list[Scored]:
     kept, whole = ((rows[:, 2:] - rows[:, :2]).prod(axis=1) for rows in (boxes, given))
     scored = []
     for score, weak, flat, area, full in zip(
-        scores, each_side < -1, ~contrast.any(1), kept, whole, strict=True
+        scores, each_side < -1, np.abs(contrast).max(axis=1) < 0.02, kept, whole, strict=True
     ):
         if area < 0.75 * full:
             lost = 1 - area / full
