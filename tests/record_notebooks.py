@@ -21,9 +21,6 @@ def record(path):
     }
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
-        if cell.cell_type == "code":
-            # A progress bar depends on the machine's speed.
-            cell.outputs = [out for out in cell.outputs if not out.get("text", "").startswith("\r")]
         for output in cell.get("outputs", []):
             # Without its kernel a widget shows an error. The still picture beside it takes its place.
             output.get("data", {}).pop(WIDGET, None)
@@ -31,6 +28,8 @@ def record(path):
 
 
 if __name__ == "__main__":
+    import conftest  # noqa: F401  The same settings as when the notebooks are checked.
+
     for name in sys.argv[1:] or sorted(NOTEBOOKS.glob("*.ipynb")):
         record(Path(name))
         print(f"recorded {name}")

@@ -8,10 +8,11 @@ from workbench.errors import WorkbenchError as WorkbenchError
 # Each public name is imported on first use, so that `import workbench` costs next to nothing.
 _HOMES = {
     "agents.screen": ["Screen"],
-    "asking": ["Job", "ask"],
+    "asking": ["Job", "ask", "ask_closer"],
     "batch": ["Batch", "load"],
     "claude.preflight": ["preflight"],
     "claude.prepare": ["prepare"],
+    "claude.question": ["Question"],
     "geometry.coordinates": ["Boxes", "Points"],
     "geometry.framing": ["Framing"],
     "geometry.models": ["resized_size", "tier_of"],

@@ -227,7 +227,7 @@ class Batch:
         items = self.items
         usable = [item for item in items if not item.problem]
         marks = sum(len(item.marks) for item in usable)
-        lines = [f"{len(items):,} items: {len(usable):,} usable, with {marks:,} boxes and points"]
+        lines = [f"Items: {len(items):,} ({len(usable):,} usable). Boxes and points: {marks:,}"]
         tallies: dict[str, Counter[Any]] = {
             "Sizes": Counter(item.picture.size for item in usable if item.picture),
             "Models": Counter(item.model or "not given" for item in usable),

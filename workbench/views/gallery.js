@@ -29,7 +29,7 @@ class Gallery {
     this.verdicts = new Verdicts(model, () => [...this.alive], (rate) => this.drawOutcome(rate));
     this.banner = new Banner(model, { closable: true, onfix: () => this.setQuery({}, { reading: null }) });
     this.viewChoice = new Choice("Items", (view) => this.setQuery({ view }));
-    this.modeChoice = new Choice("Mode", (crops) => this.setQuery({ crops }));
+    this.modeChoice = new Choice("Mode", (mode) => this.setQuery({ crops: mode === "crops" }));
     this.readingChoice = new Choice("Reading", (reading) => this.setReading({ reading, compare: false }));
     this.compareButton = button("Compare", () => this.key("c"), { title: "Show both readings (c)" });
     this.help = keyHelp(GALLERY_KEYS);
@@ -43,9 +43,10 @@ class Gallery {
       onkeydown: (event) => this.noteKey(event), onblur: () => this.closeNote(true) });
     const action = (text, key) => button([text, h("kbd", {}, key)], () => this.key(key));
     this.browsing = h("div", {},
-      h("div", { class: "cw-bar" }, this.viewChoice.el, this.modeChoice.el, h("span", { class: "cw-grow" }),
-        button("Diagnose", () => this.key("d")), button("?", () => this.key("?"), { "aria-label": "Keys", title: "Keys" })),
-      h("div", { class: "cw-bar" }, this.readingChoice.el, this.compareButton, h("span", { class: "cw-grow" }), this.filters(choices)),
+      h("div", { class: "cw-bar" }, this.viewChoice.el, h("span", { class: "cw-grow" }), this.filters(choices)),
+      h("div", { class: "cw-bar" }, this.readingChoice.el, this.compareButton,
+        h("span", { class: "cw-tools" }, this.modeChoice.el, button("Diagnose", () => this.key("d")),
+          button("?", () => this.key("?"), { "aria-label": "Keys", title: "Keys" }))),
       this.help, this.banner.el, this.notice, this.grid,
     );
     this.root = mount(el, "cw-gallery", (key, event) => this.key(key, event));
@@ -90,7 +91,7 @@ class Gallery {
     this.query = { ...this.query, ...changes, edition: Math.random() };
     this.sortedAt = this.model.get("scoring").done ?? 0;
     this.viewChoice.set(this.views, this.query.view);
-    this.modeChoice.set([{ value: false, text: "Images" }, { value: true, text: "Crops" }], this.query.crops);
+    this.modeChoice.set([{ value: "images", text: "Images" }, { value: "crops", text: "Crops" }], this.query.crops ? "crops" : "images");
     this.drop(() => true);
     return this.goTo(0);
   }

@@ -39,9 +39,10 @@ export class Inspector {
       button(text, () => this.key(key), { title, "aria-label": title }),
     );
     this.el = h("div", { class: "cw-inspector" },
-      h("div", { class: "cw-bar" }, this.readings.el, this.compare, h("span", { class: "cw-grow" }), actions,
-        button("?", () => this.key("?"), { "aria-label": "Keys", title: "Keys" })),
-      this.help, notice, this.note,
+      h("div", { class: "cw-bar" }, this.readings.el, this.compare),
+      h("div", { class: "cw-bar cw-lead" }, this.note,
+        h("span", { class: "cw-tools" }, actions, button("?", () => this.key("?"), { "aria-label": "Keys", title: "Keys" }))),
+      this.help, notice,
       h("div", { class: "cw-body" },
         h("div", { class: "cw-main" }, this.stage.el, h("div", { class: "cw-choice cw-zoom" }, zoom)),
         h("div", { class: "cw-side" }, this.caption, this.lens.el, h("div", { class: "cw-rows" }, this.table), this.pointer)),

@@ -36,10 +36,11 @@ def paint(image: Image.Image, original: Size, layers: Sequence[Layer], *, labels
     for layer in layers:
         colour, dashes = STYLES[layer.role]
         extents = np.clip(layer.extents * scale, -20, np.tile(image.size, 2) + 20)
+        # Lines go just outside each box, so that they do not hide small text.
         for x1, y1, x2, y2 in extents[: len(layer.boxes)].round().tolist():
-            draw.rectangle((x1 - 2, y1 - 2, x2 + 1, y2 + 1), outline="white")
+            draw.rectangle((x1 - 3, y1 - 3, x2 + 2, y2 + 2), outline="white")
             if not dashes:
-                draw.rectangle((x1 - 1, y1 - 1, x2, y2), outline=colour, width=2)
+                draw.rectangle((x1 - 2, y1 - 2, x2 + 1, y2 + 1), outline=colour, width=2)
                 continue
             on, off = (round(2 * length) for length in dashes)
             for x in range(int(x1), int(x2), on + off):

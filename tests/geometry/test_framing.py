@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from workbench import READINGS, Boxes, Framing, Points
+from workbench.errors import InputError, SpaceError
+from workbench.geometry.marks import Marks
+from workbench.geometry.readings import RESIZED, toggles
+
+A4 = Framing.of((1075, 1520), "standard")
+RETINA = Framing.of((2880, 1800), "high", screen=(1440, 900))
+SPACES = st.sampled_from(["original", "sent", "resized", "screen", "relative"])
+
+
+@st.composite
+def framings(draw):
+    edges = st.integers(40, 6000)
+    width, height = draw(edges), draw(edges)
+    left, top = draw(st.integers(0, width // 2)), draw(st.integers(0, height // 2))
+    return Framing.of(
+        (width, height),
+        draw(st.sampled_from(["standard", "high"])),
+        crop=draw(st.sampled_from([None, (left, top, width - 5, height - 5)])),
+        sent=draw(st.none() | st.tuples(edges, edges)),
+        screen=draw(st.tuples(edges, edges)),
+    )
+
+
+def point(reading, numbers, framing, mapped=False):
+    return READINGS[reading].place(Marks.of(points=[numbers]), framing, mapped)[1].tolist()[0]
+
+
+def test_the_published_a4_example():
+    assert A4.transform("resized", "original").apply((462, 653.5)) == approx([537.5, 760])
+    assert A4.transform("resized", "relative").apply((462, 653.5)) == approx([0.5, 0.5])
+    assert point("resized", (0, 1200), A4)[1] == approx(1395.6, abs=0.05)
+    assert point("padded", (0, 1200), A4)[1] == approx(1386.0, abs=0.05)
+
+
+def test_two_resizes_in_a_row():
+    framing = Framing.of((3024, 1964), "standard", sent=(1456, 946), screen=(1512, 982))
+    assert framing.resized == (1372, 891)
+    assert framing.transform("resized", "original").apply((686, 445.5)) == approx([1512, 982])
+    assert framing.transform("resized", "screen").apply((686, 445.5)) == approx([756, 491])
+
+
+def test_a_crop_that_is_itself_resized():
+    framing = Framing.of((4000, 3000), "standard", crop=(1000, 500, 3400, 2300))
+    assert framing.resized == (1270, 952)
+    assert point("resized", (635, 476), framing) == approx([2200, 1400])
+    assert point("offset", (635, 476), framing) == approx([1200, 900])
+
+
+def test_screen_points_come_from_measured_sizes():
+    assert RETINA.transform("resized", "screen").apply((1210, 756)) == approx([720, 450])
+    zoomed_out = Framing.of((1280, 800), screen=(1600, 1000))
+    assert zoomed_out.transform("resized", "screen").apply((640, 400)) == approx([800, 500])
+
+
+def test_each_axis_maps_by_itself():
+    assert point("resized", (640, 360), Framing.of((1440, 900), sent=(1280, 720))) == approx([720, 450])
+
+
+@pytest.mark.parametrize(
+    ("reading", "expected"),
+    [
+        ("resized", (1920, 1080)),
+        ("padded", (1920, 1080 * 819 / 840)),
+        ("unscaled", (1456, 819)),
+        ("long-edge", (1920 * 1456 / 1568, 1080 * 819 / 882)),
+        ("approximate", (1456 / 0.74471, 819 / 0.74471)),
+        ("other-tier", (1456, 819)),
+    ],
+)
+def test_where_each_mistake_puts_the_far_corner_of_full_hd(reading, expected):
+    assert point(reading, (1456, 819), Framing.of((1920, 1080), "standard")) == approx(expected, abs=0.05)
+
+
+def test_the_pixel_ratio_ignored_or_applied_twice():
+    assert point("pixel-ratio", (1210, 756), RETINA) == approx([2880, 1800])
+    assert point("pixel-ratio:twice", (1210, 756), RETINA) == approx([720, 450])
+
+
+def test_boxes_are_clamped_and_ordered_but_points_only_flagged():
+    marks = Marks.of([[300, 200, 100, 50], [-5, 10, 1000, 1316], [0, 0, 924, 1307]], [[751, 1431], [5, 5]])
+    boxes, points = RESIZED.place(marks, A4)
+    assert A4.convert(boxes, "resized").array == approx(
+        np.array([[100, 50, 300, 200], [0, 10, 924, 1307], [0, 0, 924, 1307]])
+    )
+    assert boxes.flags == [("reversed",), ("out-of-bounds",), ()]
+    assert points.flags == [("out-of-bounds",), ()]
+    assert points[0, 1] == approx(1431 * 1520 / 1307)
+    assert marks.boxes[0].tolist() == [300, 200, 100, 50]
+
+
+def test_combining_two_spaces_names_both_and_the_way_out():
+    seen, original = (Boxes([0, 0, 9, 9], A4.space(name)) for name in ("resized", "original"))
+    for combine in (
+        original.iou,
+        original.distance,
+        original.__sub__,
+        A4.transform("original", "sent").apply,
+    ):
+        with pytest.raises(SpaceError, match=r"resized 924x1307.*original 1075x1520.*convert"):
+            combine(seen)
+    with pytest.raises(SpaceError, match="not a space"):
+        A4.convert(seen, "padded")
+
+
+@pytest.mark.parametrize("crop", [(0, 0, 2000, 10), (10, 10, 10, 20), (-1, 0, 5, 5), (1, 2, 3)])
+def test_a_bad_crop_is_refused(crop):
+    with pytest.raises(InputError, match="crop"):
+        Framing.of((1075, 1520), "high", crop=crop)
+
+
+def test_iou_by_hand():
+    first, second = (
+        Boxes(rows, A4.space("original")) for rows in ([[0, 0, 2, 2]] * 2, [[1, 0, 3, 2], [5, 5, 6, 6]])
+    )
+    assert first.iou(second) == approx([1 / 3, 0])
+
+
+@given(framings(), SPACES, SPACES, SPACES)
+def test_any_route_between_two_spaces_agrees(framing, first, second, third):
+    start = Points([(0.25, 0.75), (31, 7)], framing.space(first))
+    detour = framing.convert(framing.convert(start, second), third)
+    assert detour.array == approx(framing.convert(start, third).array, abs=1e-5)
+
+
+@given(framings())
+def test_the_resized_image_covers_exactly_what_was_sent(framing):
+    boxes, _ = RESIZED.place(Marks.of([[0, 0, *framing.resized]]), framing)
+    assert boxes[0] == approx(list(framing.region))
+    assert boxes.flags == [()]
+
+
+@given(framings())
+def test_a_mapped_reading_undoes_its_own_mistake(framing):
+    raw = np.multiply(framing.resized, (0.3, 0.6))
+    for reading in toggles(framing):
+        mistaken = point(reading.key, raw, framing)
+        assert point(reading.key, mistaken, framing, mapped=True) == approx(point("resized", raw, framing))

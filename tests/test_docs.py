@@ -1,0 +1,50 @@
+"""Every example in the README and the docs runs, top to bottom for each page."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import workbench as wb
+from tests.claude import mock_api
+from workbench.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """The files that the examples name."""
+    folder = tmp_path_factory.mktemp("docs")
+    _, images = wb.samples.write_batch(folder, invoices=3, faults=False)
+    images.rename(folder / "scans")
+    scan = wb.samples.a4()
+    scan.save(folder / "scan.png")
+    scan.image.save(folder / "scan.pdf", resolution=130)
+    wb.load(folder / "results.jsonl", folder / "scans").export(folder / "truth.json")
+    return folder, scan.reply("claude-haiku-4-5")["content"][0]["text"]
+
+
+def blocks(page):
+    return re.findall(r"^```(python|sh|bash)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_examples_run(page, files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(files[0], tmp_path / "work"))
+    mock_api.install(monkeypatch)
+    names = {"wb": wb, "reply": files[1]}
+    for language, code in blocks(page):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), names)
+        for command in re.findall(r"^workbench ((?:check|export|audit) [^>|#\n]*)", code, re.MULTILINE):
+            assert main(shlex.split(command)) != 2, command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

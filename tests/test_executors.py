@@ -1,0 +1,51 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from dask.distributed import Client, LocalCluster
+
+import workbench as wb
+from workbench.work import each
+
+
+def outcome(batch, report):
+    gallery = batch.gallery("all")
+    page = gallery.widget.on_page(gallery.query, 0)
+    diagnosis = batch.diagnose()
+    return batch.suspicion(), diagnosis.explanation, page, batch.report(report, diagnosis).read_bytes()
+
+
+def test_a_dask_cluster_gives_the_same_results(tmp_path, monkeypatch):
+    paths = wb.samples.write_batch(tmp_path, invoices=5)
+    expected = outcome(wb.load(*paths), tmp_path / "threads.html")
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / "cold"))
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        assert (
+            outcome(wb.load(*paths, executor=client.get_executor(pure=False)), tmp_path / "dask.html")
+            == expected
+        )
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 9
+
+
+def test_each_keeps_order_and_runs_only_a_little_ahead():
+    started = []
+    with ThreadPoolExecutor(2) as executor:
+        results = each(lambda n: started.append(n) or n * n, range(10**9), executor, ahead=4)
+        assert [next(results) for _ in range(5)] == [0, 1, 4, 9, 16]
+        results.close()
+    assert len(started) <= 9
+
+
+def test_importing_the_package_and_loading_a_batch_import_nothing_heavy():
+    heavy = {"anthropic", "matplotlib", "pandas", "ipywidgets", "pyvips", "scipy"}
+    code = (
+        f"import sys, workbench as wb; wb.load, wb.show, wb.Screen; print(sorted({heavy} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_every_public_name_resolves():
+    assert all(
+        callable(getattr(wb, name)) or name in ("READINGS", "history", "samples") for name in wb.__all__
+    )

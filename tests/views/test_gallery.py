@@ -1,0 +1,108 @@
+import io
+from html.parser import HTMLParser
+
+import pytest
+from PIL import Image
+
+import workbench as wb
+from tests.making import blank, small_batch
+from workbench.errors import InputError
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+def page(batch, number=0, **query):
+    gallery = batch.gallery()
+    return gallery.widget.on_page(gallery.query | query, number)
+
+
+def test_pages_hold_every_item_once(tmp_path):
+    batch = wb.load(*small_batch(tmp_path, 30))
+    pages = [page(batch, number, view="all") for number in range(2)]
+    assert [tile["index"] for each in pages for tile in each["tiles"]] == list(range(30))
+    assert (pages[0]["pages"], len(pages[0]["buffers"])) == (2, 24)
+
+
+def test_a_changed_or_lost_image_shows_at_once(tmp_path):
+    results, images = small_batch(tmp_path, 2)
+    batch = wb.load(results, images)
+    page(batch)
+    blank((100, 80), "black").save(images / "0.png")
+    (images / "1.png").unlink()
+    again = page(batch)
+    assert Image.open(io.BytesIO(again["buffers"][0])).convert("L").getextrema() == (0, 0)
+    assert again["tiles"][1]["kind"] == "missing image"
+
+
+def test_each_box_lies_inside_its_crop(tmp_path):
+    blank().save(tmp_path / "a.png")
+    boxes = [[0, 0, 30, 12], [400, 600, 900, 1300]]
+    (tile,) = page(wb.load([{"image": "a.png", "boxes": boxes}], tmp_path, model="standard"), crops=True)[
+        "tiles"
+    ]
+    assert [cut["mark"] for cut in tile["cuts"]] == [0, 1]
+    for cut, (x1, y1, x2, y2) in zip(tile["cuts"], tile["layers"][0]["boxes"], strict=True):
+        left, top, right, bottom = cut["window"]
+        assert left <= x1 < x2 <= right
+        assert top <= y1 < y2 <= bottom
+
+
+def test_filters(tmp_path):
+    _, images = small_batch(tmp_path, 1)
+    records = [
+        {"image": "0.png", "model": "high", "boxes": {"total": [1, 2, 3, 4]}},
+        {"image": "0.png", "model": "standard", "boxes": {"date": [9, 9, 3, 4]}},
+        {"image": "gone.png", "boxes": []},
+    ]
+    batch = wb.load(records, images)
+    batch.mark(1, "bad")
+    for condition, expected in [
+        ({"label": "total"}, [0]),
+        ({"flag": "reversed"}, [1]),
+        ({"flag": True}, [1]),
+        ({"problem": "missing image"}, [2]),
+        ({"problem": False}, [0, 1]),
+        ({"model": "high"}, [0]),
+        ({"verdict": "bad"}, [1]),
+        ({"verdict": "unreviewed"}, [0]),
+    ]:
+        assert [tile["index"] for tile in page(batch, view="all", filters=condition)["tiles"]] == expected
+        assert batch.filter(**condition).items == [batch.items[index] for index in expected]
+    assert len(batch.filter(problem=False).filter(lambda result: result.boxes[0, 2] > 5)) == 1
+    with pytest.raises(InputError, match="a verdict is"):
+        batch.filter(verdict="fine")
+
+
+class Parsed(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_report_is_self_contained_and_keeps_labels_as_text(tmp_path):
+    results, images = small_batch(tmp_path, 40, label=HOSTILE)
+    (images / "0.png").unlink()
+    batch = wb.load(results, images)
+    sample = {item.image for item in batch.sample(0.3).items}
+    outside = next(item.image for item in batch.items[1:] if item.image not in sample)
+    batch.mark(outside, "bad", "</q><script>alert(2)</script>")
+    report = Parsed(batch.report(tmp_path / "report.html").read_text("utf-8"))
+    pictures = [attributes["src"] for tag, attributes in report.tags if tag == "img"]
+    assert len(pictures) == len(sample) + 1
+    assert all(source.startswith("data:image/jpeg") for source in pictures)
+    assert not {"script", "link"} & {tag for tag, _ in report.tags}
+    for text in (
+        HOSTILE,
+        "<script>alert(2)",
+        repr(batch.error_rate()),
+        "outside the sample",
+        "the file is missing",
+    ):
+        assert text in report.text
