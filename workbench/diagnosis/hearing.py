@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from workbench.diagnosis.exhibits import Exhibit, Suspect
 from workbench.diagnosis.matching import Targets
 from workbench.diagnosis.support import Support
 from workbench.diagnosis.suspects import Suspects, largest_number
+from workbench.geometry.readings import Reading
 from workbench.geometry.spaces import Floats
 
 Verdict = Literal["aligned", "misaligned", "undecided"]
@@ -22,6 +22,8 @@ _OVER_CHANCE, _OVER_IN_FORCE, _OVER_RIVAL, _BEYOND_DOUBT, _LOPSIDED = 4, 2.5, 1,
 # Shares of the marks that fit.
 _PASSABLE, _LUCK, _MOST_NEEDED, _CONVINCING = 0.35, 0.4, 0.8, 0.7
 _SAME = 1.0
+_GUESSWORK, _GRADE = 4, 1
+"""Suspects outside the table have more surprise than the first. Kinds of suspect differ by the second."""
 
 
 class Tolerance(NamedTuple):
@@ -38,15 +40,12 @@ class Tolerance(NamedTuple):
 _FINE, _COARSE = Tolerance(1.5, 4, 7), Tolerance(8, 24, 32)
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     verdict: Verdict
-    reading: Suspect
-    """The best of the suspects, whether or not it is good enough."""
-    rival: Suspect
-    """The best of those that put the marks somewhere else."""
-    fits: bool
-    """Whether `reading` beats chance."""
+    fix: Reading | None
+    """The reading that fits, if misaligned."""
+    rivals: tuple[Suspect, ...]
+    """If undecided because two suspects both fit: those two."""
     sure: bool
     """Whether more images could hardly change the finding."""
 
@@ -67,11 +66,14 @@ class Hearing:
         fractions = largest_number(exhibits) <= 1.01
         self._evident = np.array([fractions and _takes_fractions(s) for s in self.suspects])
         self.scores = self.support.total - self.surprise + _BEYOND_DOUBT * self._evident
-        self.best = int(self.scores.argmax())
-        if self.apart(0)[self.best] < self.tolerance.named:
-            self.best = 0
-        else:
-            self.best = min(self.alike(self.best), key=lambda column: self.surprise[column])
+        self.best = self._simplest(int(self.scores.argmax()))
+
+    def _simplest(self, top: int) -> int:
+        """The top suspect, or a less surprising one that is too close to it for the lead to be trusted."""
+        plainer = (self.surprise < self.surprise[top] - _GRADE) & (self.apart(top) < self.tolerance.fitted)
+        if self.surprise[top] > _GUESSWORK and plainer.any():
+            return self._simplest(int(np.where(plainer, self.scores, -np.inf).argmax()))
+        return 0 if self.apart(0)[top] < self.tolerance.named else self.alike(top)[0]
 
     def plus(self, suspects: Suspects) -> Hearing:
         """The same hearing with those of `suspects` that fit. Some always come close by luck."""
@@ -109,20 +111,24 @@ class Hearing:
     def convincing(self) -> bool:
         """Whether the best suspect fits so well that no search could find a better one elsewhere."""
         sharp = self.scores[self.best] - self.support.vague[self.best]
-        strong = sharp >= _BEYOND_DOUBT and self.share(self.best) >= _CONVINCING
+        share = self.share(self.best)
+        strong = (sharp >= _BEYOND_DOUBT and share >= _CONVINCING) or sharp >= 3 * _BEYOND_DOUBT
         return bool(self.fits(self.best) and strong)
 
     def finding(self) -> Finding:
         best, apart = self.best, self.apart(self.best)
-        leads = self.scores[self.alike(best)].max() - self.scores
-        rival = int(np.where(apart >= self.tolerance.rival, leads, np.inf).argmin())
-        clear = apart[rival] < self.tolerance.rival or leads[rival] >= _OVER_RIVAL
-        verdict: Verdict = "undecided"
-        if self.fits(best) and clear and (best == 0 or leads[0] >= _OVER_IN_FORCE):
-            verdict = "misaligned" if best else "aligned"
-        sure = verdict != "undecided" and (leads[apart >= self.tolerance.fitted] >= _BEYOND_DOUBT / 2).all()
-        sure &= self.scores[best] >= _BEYOND_DOUBT
-        return Finding(verdict, self.suspects[best], self.suspects[rival], self.fits(best), bool(sure))
+        reading, leads = self.suspects[best], self.scores[apart < self.tolerance.named].max() - self.scores
+        if not self.fits(best):
+            return Finding("undecided", None, (), False)
+        if best and leads[0] < _OVER_IN_FORCE:
+            return Finding("undecided", None, (reading, None), False)
+        for column in np.flatnonzero((apart >= self.tolerance.rival) & (leads < _OVER_RIVAL)):
+            rival = self.suspects[column]
+            if not (rival and reading and rival.id == reading.id):
+                return Finding("undecided", None, (reading, rival), False)
+        unchallenged = (leads[apart >= 2 * self.tolerance.named] >= _BEYOND_DOUBT / 2).all()
+        sure = bool(unchallenged and self.scores[best] >= 2 * _BEYOND_DOUBT)
+        return Finding("misaligned" if best else "aligned", reading, (), sure)
 
 
 def _takes_fractions(suspect: Suspect) -> bool:

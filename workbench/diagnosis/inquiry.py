@@ -1,4 +1,4 @@
-"""From a set of images to a finding for each part of it, trying the cheapest explanations first."""
+"""From a set of images to a ruling on each part of it, trying the cheapest explanations first."""
 
 from __future__ import annotations
 
@@ -13,47 +13,100 @@ from workbench.diagnosis.parts import TRAITS, Condition, Part
 from workbench.diagnosis.search import fitted
 from workbench.diagnosis.support import Support
 from workbench.diagnosis.suspects import Suspects, guessed, named
+from workbench.geometry.spaces import Floats
 
-_WORTH_A_SPLIT, _MOST_SPLITS = 10, 3
+_WORTH_A_LOOK, _WORTH_A_SPLIT, _MOST_SPLITS = 1, 9, 3
+_FEW, _MOST_ALONE = 3, 24
 
 
 class Ruling(NamedTuple):
     part: Part
     hearing: Hearing
     finding: Finding
+    exceptions: tuple[Ruling, ...] = ()
+    """Rulings on single images of the part that have a fault of their own."""
 
 
-def inquire(exhibits: Sequence[Exhibit], known: Suspects | None = None, part: Part = ()) -> list[Ruling]:
-    """Rulings on parts that together cover the batch. `known` are suspects from an earlier search."""
-    hearing = Hearing(exhibits, named(exhibits) | (known or {}))
-    if not hearing.convincing:
-        hearing = Hearing(exhibits, hearing.surprises | guessed(exhibits))
-    hearing = hearing.plus(fitted(hearing, anywhere=not hearing.convincing))
-    if len(part) < _MOST_SPLITS and (condition := _best_split(hearing)):
-        return [
-            ruling
-            for side in (condition, condition._replace(wanted=False))
-            for ruling in inquire(
-                [e for e in exhibits if side.holds(e.item)], hearing.surprises, (*part, side)
-            )
-        ]
-    return [Ruling(part, hearing, hearing.finding())]
+def inquire(exhibits: Sequence[Exhibit], known: Suspects, last: bool, part: Part = ()) -> list[Ruling]:
+    """Rulings on parts that together cover the batch.
+
+    `known` are suspects from earlier searches. Images are tried one by one only in the `last` round.
+    """
+    hearing = _heard(exhibits, known)
+    finding, (gain, condition) = hearing.finding(), _best_split(hearing)
+    worthwhile = condition and gain >= _WORTH_A_SPLIT and len(part) < _MOST_SPLITS
+    sides = [condition, condition._replace(wanted=False)] if condition and worthwhile else []
+    halves = {side: [exhibit for exhibit in exhibits if side.holds(exhibit.item)] for side in sides}
+    if min(map(len, halves.values()), default=0) < _FEW and (strays := _strays(hearing)):
+        if not last:
+            return [Ruling(part, hearing, finding._replace(sure=False))]
+        if exceptions := _one_by_one(hearing, strays):
+            return [Ruling(part, hearing, finding, exceptions)]
+    if not halves:
+        return [Ruling(part, hearing, finding._replace(sure=finding.sure and gain < _WORTH_A_LOOK))]
+    return [r for side, half in halves.items() for r in inquire(half, hearing.surprises, last, (*part, side))]
 
 
-def _best_split(hearing: Hearing) -> Condition | None:
-    """The condition whose two sides gain most from having a reading each, if they gain enough."""
+def _heard(exhibits: Sequence[Exhibit], known: Suspects) -> Hearing:
+    """The table; then, unless that is convincing, the guesses and a search. A free fit is always tried."""
+    hearing = Hearing(exhibits, named(exhibits) | known)
+    if hearing.convincing:
+        if not (fits := fitted(hearing, anywhere=False)):
+            return hearing
+        return Hearing(exhibits, hearing.surprises | guessed(exhibits)).plus(fits)
+    hearing = Hearing(exhibits, hearing.surprises | guessed(exhibits))
+    return hearing.plus(fitted(hearing, anywhere=not hearing.convincing))
+
+
+def _best_split(hearing: Hearing) -> tuple[float, Condition | None]:
+    """The most log odds that two sides of a condition gain by having a reading each, and the condition."""
     items = [exhibit.item for exhibit in hearing.exhibits]
     whole, surprise = hearing.tallies.sum(axis=0), np.append(hearing.surprise, 0)
-    best, most = None, float(_WORTH_A_SPLIT)
+
+    def supports(tally: Floats) -> Floats:
+        # The last column is chance, so that a part that nothing fits is searched by itself.
+        support = Support.of(tally)
+        return np.append(support.total - support.vague, 0)
+
+    best, most = None, 0.0
     for name, trait in TRAITS.items():
         values = [trait(item) for item in items]
         for value in dict.fromkeys(values) if len(set(values)) > 1 else ():
             tally = hearing.tallies[[other == value for other in values]].sum(axis=0)
-            # The last column is chance, so that a part that nothing fits is searched by itself.
-            inside, outside = (np.append(Support.of(side).total, 0) for side in (tally, whole - tally))
-            gain = (
-                (inside - surprise).max() + (outside - surprise).max() - (inside + outside - surprise).max()
-            )
+            inside, outside = supports(tally) - surprise, supports(whole - tally) - surprise
+            gain = inside.max() + outside.max() - (inside + outside + surprise).max()
             if gain > most + 1e-6:
                 best, most = Condition(name, value), gain
-    return best
+    return most, best
+
+
+def _strays(hearing: Hearing) -> list[Exhibit]:
+    """The images that the best suspect may fail, worst first, if they are more than the odd one."""
+    reading, scored = hearing.suspects[hearing.best], []
+    # An origin that nobody declared may well differ a little from image to image.
+    poor = 1 if reading and reading.key.startswith("offset:fit") else 0.3
+    for exhibit, tally in zip(hearing.exhibits, hearing.tallies, strict=True):
+        support = Support.of(tally)
+        share = support.fitting[hearing.best] / max(support.marks[hearing.best], 1)
+        sharp = support.total - support.vague - hearing.surprise
+        lead = sharp.max() - sharp[hearing.best]
+        if len(exhibit.boxes) >= _FEW and (share < poor or lead > _WORTH_A_SPLIT):
+            scored.append((share - lead, exhibit))
+    scored.sort(key=lambda pair: pair[0])
+    return [exhibit for _, exhibit in scored] if len(scored) >= max(_FEW, len(hearing.exhibits) / 5) else []
+
+
+def _one_by_one(hearing: Hearing, strays: list[Exhibit]) -> tuple[Ruling, ...]:
+    """The faults that single images have. Gives up as soon as most of those tried have none."""
+    shared, found = hearing.suspects[hearing.best], list[Ruling]()
+    for tried, exhibit in enumerate(strays[:_MOST_ALONE], 1):
+        alone = _heard([exhibit], hearing.surprises)
+        finding, total = alone.finding(), alone.support.total
+        if (
+            finding.verdict == "misaligned"
+            and total[alone.best] > total[alone.suspects.index(shared)] + _WORTH_A_SPLIT
+        ):
+            found.append(Ruling((Condition("marks", exhibit.item.marks),), alone, finding))
+        elif tried - 2 * len(found) >= 2:
+            break
+    return tuple(found) if len(found) >= max(_FEW, min(len(hearing.exhibits), _MOST_ALONE) / 5) else ()

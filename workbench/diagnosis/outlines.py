@@ -6,6 +6,8 @@ network reads that profile and scores each step as the place where the box's con
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -115,7 +117,10 @@ class Outlines:
 def _running(maps: list[Pixels]) -> NDArray[np.uint16]:
     sums = np.zeros((len(maps), maps[0].shape[0] + 1, maps[0].shape[1]), np.uint16)
     for values, into in zip(maps, sums, strict=True):
-        np.cumsum(values, axis=0, dtype=np.uint16, out=into[1:])
+        into[1:] = values
+    # Row by row is several times faster than cumsum down the columns.
+    for above, row in pairwise(sums.swapaxes(0, 1)):
+        row += above
     return sums
 
 

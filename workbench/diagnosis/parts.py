@@ -25,14 +25,15 @@ TRAITS: dict[str, Callable[[Item], object]] = {
 
 
 class Condition(NamedTuple):
-    """That an item's trait has this value, or that it has not."""
+    """That an item's trait has this value, or that it has not. `marks` singles out one item."""
 
     trait: str
     value: object
     wanted: bool = True
 
     def holds(self, item: Item) -> bool:
-        return (TRAITS[self.trait](item) == self.value) == self.wanted
+        value = item.marks if self.trait == "marks" else TRAITS[self.trait](item)
+        return (value == self.value) == self.wanted
 
     def __str__(self) -> str:
         if isinstance(self.value, bool):
@@ -59,24 +60,29 @@ class Census:
             if item.problem is None and item.framing and (marks.packed_boxes or marks.packed_points):
                 groups[item.model, item.framing, item.mapped].append(index)
         self._groups = [(items[group[0]], group) for group in groups.values()]
+        self.strata = list(self._strata())
+        """The largest parts by each trait, if it varies."""
 
     def count(self, part: Part = ()) -> int:
         return sum(len(group) for item, group in self._groups if within(part, item))
+
+    def describe(self, part: Part) -> str:
+        """Completes "the images ...". Says what they have, not what they lack, if that is the same."""
+        members, phrases = [item for item, _ in self._groups if within(part, item)], []
+        for condition in part:
+            first, *others = {TRAITS[condition.trait](item) for item in members}
+            phrases.append(str(condition if others else Condition(condition.trait, first)))
+        return " and ".join(dict.fromkeys(phrases))
 
     def order(self) -> Iterator[int]:
         """Every index once, in a fixed random order in which each large part comes up early."""
         everything = self._shuffled([group for _, group in self._groups])
         seen = set()
-        strata = [self._shuffled(groups) for groups in self._strata()]
+        strata = [self._shuffled(groups) for groups in self.strata]
         for index in chain.from_iterable(zip_longest(everything, *strata, everything)):
             if index is not None and index not in seen:
                 seen.add(index)
                 yield index
-
-    @property
-    def parts(self) -> int:
-        """How many parts `order` takes turns among."""
-        return sum(1 for _ in self._strata())
 
     def _strata(self) -> Iterator[list[array[int]]]:
         for trait in TRAITS.values():

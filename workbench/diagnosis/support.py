@@ -75,7 +75,9 @@ class Support(NamedTuple):
 
 def kernels(gaps: NDArray[np.floating]) -> Singles:
     """The density of each gap between a side and its content: (..., noises, margins)."""
-    squares = np.square((gaps.astype(np.float32)[..., None, None] - MARGINS) / NOISES[:, None])
+    squares = np.square(
+        (gaps.clip(-1e4, 1e4).astype(np.float32)[..., None, None] - MARGINS) / NOISES[:, None]
+    )
     # Student's t with 7 degrees of freedom: a bell with room for the odd larger slip.
     density: Singles = 0.385 / NOISES[:, None] / np.square(np.square(1 + squares / 7))
     return density

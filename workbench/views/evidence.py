@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from workbench.diagnosis.verdict import Assessment
+from workbench.diagnosis.assessment import Assessment
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
