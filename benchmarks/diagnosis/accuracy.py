@@ -94,6 +94,7 @@ class Maker:
             for name, made in (("borrowed", borrowed), ("random", random)):
                 _, how, items, true = self.case(NONE[0], made[:count])
                 yield None, f"{name} x{count}, {how}", items, true
+        yield None, "random clicks", *self.case(NONE[0], random, 3, clicks=True)[2:]
 
 
 def size_of_fault(case: Case) -> float:

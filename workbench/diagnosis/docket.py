@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from itertools import islice
 from typing import NamedTuple
 
 from workbench.diagnosis.exhibits import Exhibit
+from workbench.diagnosis.matching import Targets
 from workbench.diagnosis.suspects import named
 from workbench.errors import ImageError
 from workbench.formats.items import Item
 from workbench.geometry.marks import Marks
 from workbench.work import each
 
-_MOST_IMAGES = 160
+_MOST_IMAGES, _MOST_TRIED = 160, 1000
 
 
 class Case(NamedTuple):
@@ -25,39 +27,36 @@ class Case(NamedTuple):
 
 class Docket:
     def __init__(self, cases: Iterable[Case], sample: int | None, executor: Executor | None) -> None:
-        self.exhibits: list[Exhibit] = []
         self.unreadable: dict[int, str] = {}
-        self._taken: set[object] = set()
-        self._cases = islice((case for case in cases if _gist(case.item) not in self._taken), sample)
-        self._waiting, self._executor = next(self._cases, None), executor
+        self._distinct: dict[object, Exhibit] = {}
+        self._marks: list[int] = []
+        self._cases, self._executor = islice(cases, min(sample or _MOST_TRIED, _MOST_TRIED)), executor
 
     @property
-    def exhausted(self) -> bool:
-        return self._waiting is None or len(self.exhibits) >= _MOST_IMAGES
+    def exhibits(self) -> list[Exhibit]:
+        """The images read, without copies: the same numbers on the same pixels are no new evidence."""
+        return list(self._distinct.values())
 
-    def read(self, images: int, marks: int) -> None:
-        """Read on until there are at least this many of both, or no more."""
+    def read(self, images: int, marks: int) -> bool:
+        """Read on until there are at least this many of both, and say whether anything was new."""
+        before = len(self._distinct)
         while cases := list(self._next(images, marks)):
             for case, exhibit in zip(cases, each(_exhibit, cases, self._executor), strict=True):
                 if isinstance(exhibit, str):
                     self.unreadable[case.position] = exhibit
-                    self._taken.discard(_gist(case.item))
-                else:
-                    self.exhibits.append(exhibit)
+                    continue
+                content = (
+                    case.truth if isinstance(exhibit.source, Targets) else zlib.crc32(exhibit.source.data)
+                )
+                self._distinct.setdefault((case.item.marks, case.item.framing, content), exhibit)
+                self._marks.append(exhibit.count)
+        return len(self._distinct) > before
 
     def _next(self, images: int, marks: int) -> Iterator[Case]:
-        count = len(self.exhibits)
-        marks -= sum(len(exhibit.item.marks) for exhibit in self.exhibits)
-        while (case := self._waiting) and count < _MOST_IMAGES and (count < images or marks > 0):
-            self._taken.add(_gist(case.item))
-            self._waiting = next(self._cases, None)
+        count, marks = len(self._marks), marks - sum(self._marks)
+        while count < _MOST_IMAGES and (count < images or marks > 0) and (case := next(self._cases, None)):
             count, marks = count + 1, marks - len(case.item.marks)
             yield case
-
-
-def _gist(item: Item) -> object:
-    """Items with the same numbers in the same frame are taken for copies, which add no evidence."""
-    return item.marks.packed_boxes, item.marks.packed_points, item.framing, item.mapped
 
 
 def _exhibit(case: Case) -> Exhibit | str:

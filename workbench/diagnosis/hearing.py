@@ -17,13 +17,20 @@ from workbench.geometry.spaces import Floats
 
 Verdict = Literal["aligned", "misaligned", "undecided"]
 
-# Log odds, after each suspect's surprise.
-_OVER_CHANCE, _OVER_IN_FORCE, _OVER_RIVAL, _BEYOND_DOUBT, _LOPSIDED = 4, 2.5, 1, 12, 8
-# Shares of the marks that fit.
+# The leads that are needed, in natural log odds.
+_OVER_CHANCE, _OVER_IN_FORCE, _OVER_RIVAL, _BEYOND_DOUBT = 4, 2.5, 1, 12
+_HABIT = 0.35
+"""What a free fit has to gain for each mark."""
+_LOPSIDED = 8
+"""How far one axis's support may fall short of a quarter of the other's."""
+
+# The shares of the marks that have to fit.
 _PASSABLE, _LUCK, _MOST_NEEDED, _CONVINCING = 0.35, 0.4, 0.8, 0.7
-_SAME = 1.0
+
 _GUESSWORK, _GRADE = 4, 1
 """Suspects outside the table have more surprise than the first. Kinds of suspect differ by the second."""
+_SAME = 1.0
+"""Readings that agree within this many working pixels give the same numbers."""
 
 
 class Tolerance(NamedTuple):
@@ -75,10 +82,16 @@ class Hearing:
             return self._simplest(int(np.where(plainer, self.scores, -np.inf).argmax()))
         return 0 if self.apart(0)[top] < self.tolerance.named else self.alike(top)[0]
 
-    def plus(self, suspects: Suspects) -> Hearing:
-        """The same hearing with those of `suspects` that fit. Some always come close by luck."""
-        every = Hearing(self.exhibits, self.surprises | suspects) if suspects else self
-        kept = {s: suspects[s] for c, s in enumerate(every.suspects) if s in suspects and every.fits(c)}
+    def plus(self, fits: Suspects) -> Hearing:
+        """The same hearing with those free fits that beat chance and clearly improve on the best so far."""
+        every = Hearing(self.exhibits, self.surprises | fits) if fits else self
+        # Any fit gains a little on every box, by adapting to the habits of whoever drew them.
+        bar = self.support.total[self.best] + _HABIT * self.support.marks[self.best]
+        kept = {
+            suspect: fits[suspect]
+            for column, suspect in enumerate(every.suspects)
+            if suspect in fits and every.fits(column) and every.support.total[column] > bar
+        }
         return Hearing(self.exhibits, self.surprises | kept) if kept else self
 
     def apart(self, column: int) -> Floats:

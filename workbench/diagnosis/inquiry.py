@@ -27,24 +27,18 @@ class Ruling(NamedTuple):
     """Rulings on single images of the part that have a fault of their own."""
 
 
-def inquire(exhibits: Sequence[Exhibit], known: Suspects, last: bool, part: Part = ()) -> list[Ruling]:
-    """Rulings on parts that together cover the batch.
-
-    `known` are suspects from earlier searches. Images are tried one by one only in the `last` round.
-    """
+def inquire(exhibits: Sequence[Exhibit], known: Suspects, part: Part = ()) -> list[Ruling]:
+    """Rulings on parts that together cover the batch. `known` are suspects from earlier searches."""
     hearing = _heard(exhibits, known)
     finding, (gain, condition) = hearing.finding(), _best_split(hearing)
-    worthwhile = condition and gain >= _WORTH_A_SPLIT and len(part) < _MOST_SPLITS
+    worthwhile = gain >= _WORTH_A_SPLIT and len(part) < _MOST_SPLITS
     sides = [condition, condition._replace(wanted=False)] if condition and worthwhile else []
     halves = {side: [exhibit for exhibit in exhibits if side.holds(exhibit.item)] for side in sides}
-    if min(map(len, halves.values()), default=0) < _FEW and (strays := _strays(hearing)):
-        if not last:
-            return [Ruling(part, hearing, finding._replace(sure=False))]
-        if exceptions := _one_by_one(hearing, strays):
-            return [Ruling(part, hearing, finding, exceptions)]
+    if min(map(len, halves.values()), default=0) < _FEW and (exceptions := _one_by_one(hearing)):
+        return [Ruling(part, hearing, finding._replace(sure=True), exceptions)]
     if not halves:
         return [Ruling(part, hearing, finding._replace(sure=finding.sure and gain < _WORTH_A_LOOK))]
-    return [r for side, half in halves.items() for r in inquire(half, hearing.surprises, last, (*part, side))]
+    return [r for side, half in halves.items() for r in inquire(half, hearing.surprises, (*part, side))]
 
 
 def _heard(exhibits: Sequence[Exhibit], known: Suspects) -> Hearing:
@@ -96,10 +90,10 @@ def _strays(hearing: Hearing) -> list[Exhibit]:
     return [exhibit for _, exhibit in scored] if len(scored) >= max(_FEW, len(hearing.exhibits) / 5) else []
 
 
-def _one_by_one(hearing: Hearing, strays: list[Exhibit]) -> tuple[Ruling, ...]:
+def _one_by_one(hearing: Hearing) -> tuple[Ruling, ...]:
     """The faults that single images have. Gives up as soon as most of those tried have none."""
     shared, found = hearing.suspects[hearing.best], list[Ruling]()
-    for tried, exhibit in enumerate(strays[:_MOST_ALONE], 1):
+    for tried, exhibit in enumerate(_strays(hearing)[:_MOST_ALONE], 1):
         alone = _heard([exhibit], hearing.surprises)
         finding, total = alone.finding(), alone.support.total
         if (

@@ -94,5 +94,5 @@ class Census:
 
     @staticmethod
     def _shuffled(groups: list[array[int]]) -> Iterator[int]:
-        indices = np.frombuffer(b"".join(groups), np.int64)
+        indices = np.frombuffer(bytearray().join(groups), np.int64)
         return map(int, np.random.default_rng(0).permutation(indices))

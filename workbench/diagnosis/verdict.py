@@ -58,13 +58,11 @@ def diagnose(
 def _rulings(docket: Docket, census: Census) -> list[Ruling]:
     """Read more in each round, until every part's ruling is sure."""
     rulings: list[Ruling] = []
-    for number, (images, marks) in enumerate(_ROUNDS, 1):
-        docket.read(_SMALL if census.count() <= _SMALL else images + len(census.strata), marks)
-        if not docket.exhibits:
+    for images, marks in _ROUNDS:
+        if not docket.read(_SMALL if census.count() <= _SMALL else images + len(census.strata), marks):
             break
-        last = docket.exhausted or number == len(_ROUNDS)
         found: Suspects = {fix: r.hearing.surprises[fix] for r in rulings if (fix := r.finding.fix)}
-        rulings = inquire(docket.exhibits, found, last)
-        if last or all(ruling.finding.sure for ruling in rulings):
+        rulings = inquire(docket.exhibits, found)
+        if all(ruling.finding.sure for ruling in rulings):
             break
     return rulings
