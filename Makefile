@@ -18,7 +18,8 @@ install: .venv/.installed  ## Only install, into .venv
 notebooks: .venv/.installed-test  ## Run the notebooks and store their outputs
 	$(BIN)/python -m tests.record_notebooks
 
-bench: .venv/.installed-test  ## Time the workbench beside its peers
+bench: | $(BIN)/python  ## Time the workbench beside its peers
+	$(BIN)/python -m pip install --disable-pip-version-check -q -e '.[bench]'
 	$(BIN)/python -m benchmarks.peers $(ARGS)
 
 $(BIN)/python:

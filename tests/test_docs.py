@@ -1,5 +1,6 @@
 """Every example in the README and the docs runs, top to bottom for each page."""
 
+import json
 import re
 import shlex
 import shutil
@@ -10,6 +11,7 @@ import pytest
 import workbench as wb
 from tests.claude import mock_api
 from workbench.cli import main
+from workbench.samples import runs
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -21,6 +23,7 @@ def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("docs")
     _, images = wb.samples.write_batch(folder, invoices=3, faults=False)
     images.rename(folder / "scans")
+    (folder / "run.json").write_text(json.dumps(runs.missed_clicks()))
     scan = wb.samples.a4()
     scan.save(folder / "scan.png")
     scan.image.save(folder / "scan.pdf", resolution=130)

@@ -18,7 +18,7 @@ _HOMES = {
     "geometry.models": ["resized_size", "tier_of"],
     "geometry.readings": ["READINGS"],
     "geometry.resize": ["image_tokens", "padded_size"],
-    "replay": ["replay"],
+    "replaying": ["replay"],
     "result": ["Result", "show"],
     "views.planner": ["plan"],
 }

@@ -177,7 +177,7 @@ def _export(arguments: argparse.Namespace) -> int:
 def _audit(arguments: argparse.Namespace) -> int:
     import json
 
-    from workbench.replay import replay
+    from workbench.replaying import replay
 
     audit = replay(arguments.transcript, model=arguments.model, screen=arguments.screen).audit()
     print(json.dumps(audit.to_json()) if arguments.json else _printable(audit))

@@ -31,10 +31,9 @@ from tests.agents.factories import (
     tool,
 )
 from workbench.agents import history
-from workbench.agents import steps as following
 from workbench.agents.run import Run
 from workbench.errors import InputError
-from workbench.formats.transcripts import files
+from workbench.geometry.facts import facts
 
 MESSAGES = conversation(shot(), [computer("left_click", coordinate=[10, 20]), shot(shade=1)])
 CLICK = ("left_click", [10, 20], [1280, 720])
@@ -252,14 +251,14 @@ def test_what_is_not_a_transcript_file(tmp_path):
 
 
 def test_input_past_a_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "DOCUMENT_BYTES", 2000)
-    monkeypatch.setattr(files, "LINE_BYTES", 1000)
+    monkeypatch.setitem(facts()["input"], "transcript_bytes", 2000)
+    monkeypatch.setitem(facts()["input"], "transcript_line_bytes", 1000)
     short = conversation(*[computer("wait") for _ in range(20)])
     assert len(steps(written(tmp_path / "a.jsonl", lines(short)))) == 20
     for content in (json.dumps(short), json.dumps(short, indent=1)):
         with pytest.raises(InputError, match="the limit is 2,000 bytes"):
             Run(written(tmp_path / "a.json", content))
-    monkeypatch.setattr(following, "MOST_STEPS", 19)
+    monkeypatch.setitem(facts()["input"], "steps", 19)
     with pytest.raises(InputError, match="more than 19 steps"):
         Run(short)
 

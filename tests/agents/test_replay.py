@@ -87,7 +87,7 @@ def test_names_stay_text_in_the_audit():
 def test_an_audit_loads_no_widgets_and_the_module_does_not_hide_the_function(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps(conversation(shot())))
     code = (
-        "import sys, workbench.replay, workbench as wb; print(len(wb.replay('run.json').audit().steps));"
+        "import sys, workbench.replaying, workbench as wb; print(len(wb.replay('run.json').audit().steps));"
         "print({'anywidget', 'matplotlib', 'anthropic', 'scipy'} & set(sys.modules))"
     )
     done = subprocess.run(

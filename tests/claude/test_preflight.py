@@ -70,6 +70,11 @@ def test_every_broken_limit_is_named(size, per_request, expected):
     assert broken(size, per_request=per_request) == expected
 
 
+def test_the_image_count_depends_on_the_models_context():
+    assert broken((100, 100), "claude-haiku-4-5", per_request=101) == ["image-count"]
+    assert broken((100, 100), "claude-opus-5", per_request=101) == []
+
+
 def test_byte_limits_count_base64_and_depend_on_the_platform(tmp_path):
     path = tmp_path / "noise.png"  # 4.3 MB, or 5.8 MB in base64.
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (1200, 1200, 3), np.uint8)).save(

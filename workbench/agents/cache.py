@@ -14,8 +14,6 @@ from workbench.geometry.facts import facts
 from workbench.geometry.models import model_facts
 from workbench.geometry.resize import Tier, image_tokens
 
-LIFETIMES = {"5m": 300, "1h": 3600}
-TOOLSET_TOKENS = {"computer": 4500, "browser": 6600}
 _CHARACTERS_PER_TOKEN = {"standard": 4.0, "high": 3.1}
 
 Prefix = Callable[[int], tuple[Hashable, int]]
@@ -63,7 +61,7 @@ class PromptCache:
     def _look_back(self, prefix: Prefix, start: int, now: float) -> int:
         for at in range(start, max(0, start - facts()["cache"]["lookback"]), -1):
             key, tokens = prefix(at)
-            if (entry := self._entries.get(key)) and now - entry[0] <= LIFETIMES[entry[1]]:
+            if (entry := self._entries.get(key)) and now - entry[0] <= facts()["cache"]["seconds"][entry[1]]:
                 self._entries[key] = now, entry[1]
                 return tokens
         return 0
@@ -76,8 +74,8 @@ def tokens_of(blocks: Iterable[Block], tier: Tier) -> int:
         toolset = as_text(block.fields.get("type")).partition("_toolset")[0] if block.kind == "tool" else ""
         if block.image:
             tokens += tokens_of_image(block.image, tier)
-        elif toolset in TOOLSET_TOKENS:
-            tokens += TOOLSET_TOKENS[toolset]
+        elif toolset in facts()["api"]["toolset_tokens"]:
+            tokens += facts()["api"]["toolset_tokens"][toolset]
         else:
             tokens += text_tokens(block.characters, tier) + tokens_of(block.content, tier)
     return tokens

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from workbench.errors import ModelError
 from workbench.formats.transcripts.form import Image
 from workbench.geometry.facts import facts
-from workbench.geometry.models import model_facts, tier_of
+from workbench.geometry.models import has_short_context, model_facts, tier_of
 from workbench.geometry.resize import Tier
 
 
@@ -55,10 +54,8 @@ class Limits(NamedTuple):
     @classmethod
     def of(cls, model: str | None) -> Limits:
         """The platform is told from the spelling of the id. An unknown model gets the widest limits."""
-        api, tier, name = facts()["api"], known_tier(model), model or ""
+        api, short, name = facts()["api"], has_short_context(model), model or ""
         platform = "bedrock" if "anthropic." in name else "vertex" if "@" in name else "api"
-        # The context grew from 200,000 tokens to a million with Claude 4.6, the last standard tier.
-        short = tier is not None and tier.name == "standard" and not re.search(r"4[-.]6(?!\d)", name)
         return cls(
             api["images_200k_context" if short else "images"],
             api["image_base64_bytes"][platform],

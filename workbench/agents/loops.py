@@ -8,13 +8,14 @@ from functools import cached_property
 from itertools import accumulate, chain, cycle, groupby, islice
 from typing import NamedTuple
 
-from workbench.agents.cache import LIFETIMES, TOOLSET_TOKENS, tokens_of, tokens_of_image
+from workbench.agents.cache import tokens_of, tokens_of_image
 from workbench.agents.calls import Turn, turns
 from workbench.agents.history import Shot, require_counts
 from workbench.agents.limits import Load, known_tier
 from workbench.agents.run import Run
 from workbench.errors import InputError, ModelError
 from workbench.formats.transcripts.form import Image
+from workbench.geometry.facts import facts
 from workbench.geometry.models import resized_size, tier_of
 from workbench.geometry.resize import Tier, image_tokens
 from workbench.geometry.spaces import Size
@@ -74,7 +75,15 @@ class Loop:
         results = (*[(_RESULT, 0)] * (calls - 1), (tokens, 1))
         shot = Shot(Load.of(Image(size, length)))
         turn = Sizes((_WORDS, _CALL * calls), sum(count for count, _ in results), results, (shot,), (tokens,))
-        return cls(model, turns, size, calls, TOOLSET_TOKENS["computer"] + _PROMPT, Sizes((), _TASK), (turn,))
+        return cls(
+            model,
+            turns,
+            size,
+            calls,
+            facts()["api"]["toolset_tokens"]["computer"] + _PROMPT,
+            Sizes((), _TASK),
+            (turn,),
+        )
 
     @classmethod
     def of(cls, run: Run) -> Loop:
@@ -93,7 +102,9 @@ class Loop:
         opening = Sizes((), _TASK) if played[0].said else sizes.pop(0)
         request = run.transcript.requests[-1]
         families = {step.surface.family for step in run.steps}
-        tools = tokens_of(request.tools, tier) or sum(TOOLSET_TOKENS[family] for family in families)
+        tools = tokens_of(request.tools, tier) or sum(
+            facts()["api"]["toolset_tokens"][family] for family in families
+        )
         calls = max(1, round(sum(len(turn.results) for turn in sizes) / len(shots)))
         preamble = tools + tokens_of(request.system, tier)
         return cls(run.model, len(sizes), size, calls, preamble, opening, tuple(sizes))
@@ -101,7 +112,7 @@ class Loop:
     @property
     def ttl(self) -> str:
         """The lifetime to give the breakpoints: the cheaper one that outlasts a turn."""
-        return "5m" if self.seconds <= LIFETIMES["5m"] else "1h"
+        return "5m" if self.seconds <= facts()["cache"]["seconds"]["5m"] else "1h"
 
     @cached_property
     def played(self) -> list[Sizes]:

@@ -13,9 +13,8 @@ from workbench.agents.calls import Action, Dialect, Turn, actions_in, turns
 from workbench.errors import InputError
 from workbench.formats.transcripts.blocks import as_dict, as_list, as_text
 from workbench.formats.transcripts.form import PLACEHOLDER, Block, Image, Transcript
+from workbench.geometry.facts import facts
 from workbench.geometry.spaces import Size
-
-MOST_STEPS = 100_000
 
 _PRUNED = Image(problem="it was pruned, or was not logged")
 _REF = re.compile(r"\[ref=([\w-]+)\]|\b(ref_[\w-]+)")
@@ -128,8 +127,8 @@ class _Tracker:
         words = next(filter(None, map("\n".join, texts)), "")
         for call, result in turn.pairs():
             for action in actions_in(call, result, self.tools):
-                if len(self.steps) == MOST_STEPS:
-                    raise InputError(f"the transcript has more than {MOST_STEPS:,} steps (the limit)")
+                if len(self.steps) == (limit := facts()["input"]["steps"]):
+                    raise InputError(f"the transcript has more than {limit:,} steps (the limit)")
                 self.steps.append(self._step(action, call, turn, words))
         batch = self.steps[first:]
         self.captured |= any(step.returned and step.returned.size for step in batch)

@@ -19,7 +19,7 @@ from workbench.claude.sources import files_in, is_folder, pages_of
 from workbench.errors import ImageError, InputError
 from workbench.formats.images import Picture
 from workbench.geometry.facts import facts
-from workbench.geometry.models import tier_of
+from workbench.geometry.models import has_short_context, tier_of
 from workbench.geometry.spaces import Size
 from workbench.work import progress
 
@@ -109,6 +109,7 @@ def preflight(
         if not isinstance(number, int | np.integer) or number < 1:
             raise InputError(f"{name} must be a whole number from 1, not {number!r:.40}")
     models = [model] if isinstance(model, str) else list(model or ())
+    short = not models or any(map(has_short_context, models))
     covered = {tier_of(name).name for name in models}
     models += [tier for tier in facts()["tiers"] if tier not in covered]
 
@@ -119,7 +120,8 @@ def preflight(
         raise ImageError(unreadable[0] if unreadable else "there are no images to check")
     sizes = {size: count * copies for size, count in Counter(upload.size for upload in uploads).items()}
     estimates = [estimate(sizes, name, batch=batch, per_request=per_request) for name in models]
-    return Preflight(estimates, list(_breaches(uploads, per_request, platform)), unreadable, uploads[0])
+    breaches = list(_breaches(uploads, per_request, platform, short))
+    return Preflight(estimates, breaches, unreadable, uploads[0])
 
 
 def _uploads(images: Any, dpi: float | None) -> Iterator[_Upload | ImageError]:
@@ -142,7 +144,9 @@ def _length(picture: Picture) -> int:
     return base64_length(os.path.getsize(source) if isinstance(source, str) else len(source))
 
 
-def _breaches(uploads: list[_Upload], per_request: int, platform: str) -> Iterator[Breach]:
+def _breaches(
+    uploads: list[_Upload], per_request: int, platform: str, short_context: bool
+) -> Iterator[Breach]:
     api = facts()["api"]
 
     def by_image(limit: str, rule: str, offenders: Iterable[_Upload]) -> Iterator[Breach]:
@@ -160,7 +164,7 @@ def _breaches(uploads: list[_Upload], per_request: int, platform: str) -> Iterat
         yield from by_image("many-images", rule, (u for u in uploads if max(u.size) > side))
     if per_request > api["images"]:
         yield Breach("image-count", f"a request takes at most {api['images']} images")
-    elif per_request > (most := api["images_200k_context"]):
+    elif short_context and per_request > (most := api["images_200k_context"]):
         yield Breach("image-count", f"a model with a 200k context takes at most {most} images in a request")
     most = api["image_base64_bytes"][platform]
     rule = f"over {most / 1e6:g} MB in base64"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import math
 import os
 import threading
@@ -36,6 +37,14 @@ class _Open:
 _OPEN: dict[object, _Open] = {}  # The most recently used last.
 _MOST_OPEN = 4
 _MOST_PAGES = 32  # pdfium keeps the content of every page that it loads until the document is closed.
+
+
+@atexit.register
+def _close_all() -> None:
+    """pypdfium2 prints a complaint about any document that is left to it."""
+    with _PDFIUM:
+        while _OPEN:
+            _OPEN.popitem()[1].document.close()
 
 
 def _open(source: str | bytes) -> _Open:

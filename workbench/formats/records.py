@@ -12,7 +12,7 @@ import msgspec
 
 from workbench.errors import InputError, ReplyError
 from workbench.formats.replies import ListedBox, Reply, as_plain, pack_listed, parse_reply
-from workbench.formats.shapes import marks_in
+from workbench.formats.shapes import marks_in, writable
 from workbench.geometry.facts import facts
 
 
@@ -81,7 +81,7 @@ def record_from(value: Any, where: str) -> Record:
     value = as_plain(value)
     if not isinstance(value, Mapping):
         return Unreadable(problem=f"{where} is not a JSON object")
-    fields = {str(key).strip().lower(): _writable(field) for key, field in value.items()}
+    fields = {str(key).strip().lower(): _as_text(field) for key, field in value.items()}
     if all(fields.get(key) in (None, "") for key in ("image", "id", "custom_id")):
         return Unreadable(problem=f"{where} has no image and no custom_id")
     try:
@@ -135,11 +135,8 @@ def _whole_document(file: TextIO) -> list[Any] | None:
     return None
 
 
-def _writable(field: Any) -> Any:
-    """Paths as text, and text without the half surrogate pairs that JSON can spell."""
-    if isinstance(field, str | os.PathLike):
-        return os.fspath(field).encode(errors="replace").decode()
-    return field
+def _as_text(field: Any) -> Any:
+    return writable(os.fspath(field)) if isinstance(field, str | os.PathLike) else field
 
 
 def _message(result: Any) -> Any:
@@ -151,7 +148,7 @@ def _message(result: Any) -> Any:
         while isinstance(error, Mapping) and isinstance(error.get("error"), Mapping):
             error = error["error"]
         detail = f"{error.get('type')}: {error.get('message')}" if isinstance(error, Mapping) else error
-        raise ReplyError(_writable(f"the request errored ({detail})"))
+        raise ReplyError(f"the request errored ({detail})")
     if kind in ("expired", "canceled"):
         raise ReplyError(f"the request {'expired' if kind == 'expired' else 'was canceled'} before it ran")
     raise ReplyError("the result is not succeeded, errored, expired or canceled, or has no message")

@@ -43,6 +43,11 @@ def marks_in(value: Any, label: str = "") -> Marks:
     return Marks.pack(finder.boxes, finder.points, finder.box_labels + finder.point_labels)
 
 
+def writable(text: str) -> str:
+    """Text without the half surrogate pairs that JSON and file names can hold, but UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def check_count(count: int) -> None:
     if count > (limit := facts()["input"]["marks"]):
         raise ReplyError(f"the reply has more boxes and points than the limit of {limit:,}")
@@ -148,7 +153,7 @@ class _Finder:
             (self.boxes, self.box_labels) if len(value) == 4 else (self.points, self.point_labels)
         )
         numbers += _numbers(value, label)
-        labels.append(label.encode(errors="replace").decode())  # JSON can spell half a surrogate pair.
+        labels.append(writable(label))
         check_count(len(self.box_labels) + len(self.point_labels))
 
 

@@ -36,6 +36,14 @@ def model_facts(model: str) -> dict[str, Any]:
     return row
 
 
+def has_short_context(model: str | None) -> bool:
+    """Whether the model is known to have a 200k context, which also lowers its limit on images."""
+    version = _identify(model or "")[1]
+    return model == "standard" or (
+        version is not None and list(version) < facts()["api"]["long_context_from"]
+    )
+
+
 def tier_of(model: str | Tier) -> Tier:
     """The tier of a model id, or the tier named "standard" or "high"."""
     if isinstance(model, Tier):

@@ -23,10 +23,6 @@ def still(scene: Scene, bounds: tuple[int, int] = (900, 720)) -> bytes:
     size = scene.picture.size.within(*bounds)
     image = Image.fromarray(decode(scene.picture, size, fast=True))
     paint(image, scene.picture.size, [*filter(None, [scene.truth]), scene.layer()])
-    return jpeg(image)
-
-
-def jpeg(image: Image.Image) -> bytes:
     return encode(np.asarray(image), "jpeg", Q=80, subsample_mode="off")
 
 
@@ -73,7 +69,7 @@ def contact_sheet(tiles: Sequence[tuple[Image.Image | None, str]], columns: int 
             sheet.paste(small, (x + (width - small.width) // 2, y + (height - small.height) // 2))
         text = short(caption, 24)
         draw.text((x + width / 2, y + height + 14), text, "#333333", _font(text.isascii()), anchor="ms")
-    return jpeg(sheet)
+    return encode(np.asarray(sheet), "jpeg", Q=70, optimize_coding=True)
 
 
 def _width(text: str) -> float:

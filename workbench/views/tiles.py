@@ -18,7 +18,8 @@ from workbench.views.scene import Scene, surroundings
 MOST_CROPS = 400
 # Twice a tile's size on screen, and just under an eighth of an A4 scan or a 12 MP photo, which
 # lets their JPEGs decode at an eighth of their size.
-_THUMBNAIL = (500, 430)
+_THUMBNAIL = (500, 392)
+_JPEG = {"Q": 68, "optimize_coding": True}
 _CROP = (400, 200)
 
 _THUMBNAILS = Cache("thumbnails", limit=500_000_000)
@@ -53,9 +54,9 @@ def pictures(crops: bool, item: Item) -> Pictures:
 
 
 def _thumbnail(picture: Picture) -> bytes:
-    key = (picture.stamp(), _THUMBNAIL)
+    key = (picture.stamp(), _THUMBNAIL, _JPEG)
     if not (jpeg := _THUMBNAILS.get(key)):
-        jpeg = encode(decode(picture, picture.size.within(*_THUMBNAIL), fast=True), "jpeg", Q=72)
+        jpeg = encode(decode(picture, picture.size.within(*_THUMBNAIL), fast=True), "jpeg", **_JPEG)
         _THUMBNAILS.put(key, jpeg)
     return jpeg
 
@@ -73,5 +74,5 @@ def _crops(item: Item) -> list[Cut]:
         part = whole[window.top : window.bottom, window.left : window.right]
         if (small := window.size.within(*_CROP)) != window.size:
             part = decode(open_image(part), small, fast=True)
-        cuts.append(Cut(encode(part, "jpeg", Q=72), window, mark))
+        cuts.append(Cut(encode(part, "jpeg", **_JPEG), window, mark))
     return cuts

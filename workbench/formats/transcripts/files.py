@@ -13,12 +13,7 @@ from typing import IO, Any
 
 from workbench.errors import ImageError, InputError
 from workbench.formats.images import Picture, open_image
-
-DOCUMENT_BYTES = 2_000_000_000
-"""The largest file that is read as one JSON value. A larger one must be JSON Lines."""
-LINE_BYTES = 200_000_000
-"""The longest line of a file that is larger than that. The API's largest request fits."""
-ZIPPED_IMAGE_BYTES = 100_000_000
+from workbench.geometry.facts import facts
 
 _TRANSCRIPTS = ("transcript.jsonl", "transcript.json", "traj.jsonl")
 
@@ -68,8 +63,9 @@ class Archive(Folder):
 
     def picture(self, name: str) -> Picture:
         size = self.size(name) if self.holds(name) else None
-        if size is None or size > ZIPPED_IMAGE_BYTES:
-            raise ImageError(f"the archive holds no image {name} of up to {ZIPPED_IMAGE_BYTES:,} bytes")
+        limit = facts()["input"]["zipped_image_bytes"]
+        if size is None or size > limit:
+            raise ImageError(f"the archive holds no image {name} of up to {limit:,} bytes")
         try:
             with self.open(name) as file:
                 return open_image(file.read())
@@ -119,9 +115,10 @@ def locate(path: Path) -> tuple[Folder, str]:
 
 def json_values(folder: Folder, name: str, notes: list[str]) -> Iterator[Any]:
     """The one value of a JSON file, or each value of a JSON Lines file in turn."""
-    whole = (folder.size(name) or 0) <= DOCUMENT_BYTES
-    limit = DOCUMENT_BYTES if whole else LINE_BYTES
-    too_large = f"the limit is {DOCUMENT_BYTES:,} bytes for a JSON file, and then {LINE_BYTES:,} for a line"
+    document, line_limit = (facts()["input"][key] for key in ("transcript_bytes", "transcript_line_bytes"))
+    whole = (folder.size(name) or 0) <= document
+    limit = document if whole else line_limit
+    too_large = f"the limit is {document:,} bytes for a JSON file, and then {line_limit:,} for a line"
     with io.TextIOWrapper(folder.open(name), encoding="utf-8-sig") as file:
         number, first = 0, True
         while line := file.readline(limit + 1):

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from workbench.agents.actions import PRESSES, Numbers
@@ -93,12 +91,3 @@ class Replay(Run, Shown):
         return "\n".join(
             [head, *(f"  {step!r}" for step in self.steps[:12]), *["  ..."] * (len(self.steps) > 12)]
         )
-
-
-class _Callable(ModuleType):
-    """Importing this module by name puts it in the place of the function `workbench.replay`."""
-
-    __call__ = staticmethod(replay)
-
-
-sys.modules[__name__].__class__ = _Callable

@@ -1,0 +1,157 @@
+"""Feed a reader damaged input: `python -m benchmarks.fuzz reply|records|csv|transcript [SECONDS] [SEED]`.
+
+Anything that comes out other than a `WorkbenchError` is printed with its input, and fails the run.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import random
+import sys
+import tempfile
+import time
+import traceback
+import warnings
+from pathlib import Path
+
+from PIL import Image
+
+import workbench as wb
+from workbench.formats.exports import WRITERS
+from workbench.samples import runs
+
+_ODD = [
+    None,
+    True,
+    -1,
+    0,
+    1.5,
+    1e308,
+    10**30,
+    float("nan"),
+    "",
+    "7",
+    "\ud800",
+    "\0",
+    "..",
+    "/",
+    [],
+    {},
+    [[]],
+    [None] * 4,
+]
+_JUNK = [
+    *(bytes([byte]) for byte in b'[]{}",:;\\\n\r\t\0\xff-.e9 '),
+    b"```",
+    b"null",
+    b"\\ud800",
+    b"9" * 5000,
+]
+_BOX = {"label": "total", "bbox": [1, 2, 30, 40]}
+_MESSAGE = {
+    "type": "message",
+    "model": "claude-opus-5",
+    "stop_reason": "end_turn",
+    "usage": {"input_tokens": 9},
+    "content": [
+        {"type": "text", "text": f"Not [0, 1):\n```json\n{json.dumps([_BOX])}\n```"},
+        {
+            "type": "tool_use",
+            "input": {"points": [{"x": 1, "y": 2}], "a": {"x1": 1, "y1": 2, "x2": 3, "y2": 4}},
+        },
+    ],
+}
+_RECORD = {
+    "image": "a.png",
+    "id": 1,
+    "model": "high",
+    "page": 1,
+    "dpi": 72,
+    "mapped": False,
+    "size": [64, 48],
+}
+_RECORD |= {
+    "sent": [32, 24],
+    "crop": [0, 0, 60, 40],
+    "screen": [32, 24],
+    "boxes": [_BOX],
+    "points": [{"point": [1, 2]}],
+}
+_CSV = b'Title\nimage;label;x1;y1;x2;y2;x;y;model;page;sent\na.png;"t";1,5;2;30;40;;;high;1;32 24\na;p;;;;;1;2.500;;;\n'
+
+
+def changed(value, dice):
+    """`value` with one part, at a random depth, replaced, dropped or repeated."""
+    if not (isinstance(value, list | dict) and value) or dice.random() < 0.12:
+        return dice.choice([*_ODD, [value], {"content": value}, _BOX])
+    copy, key = value.copy(), dice.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    if (roll := dice.random()) < 0.1:
+        del copy[key]
+    elif roll < 0.15 and isinstance(copy, list):
+        copy.insert(key, dice.choice(copy))
+    else:
+        copy[key] = changed(copy[key], dice)
+    return copy
+
+
+def damaged(seed, dice) -> bytes:
+    if not isinstance(seed, bytes):
+        for _ in range(dice.randrange(4)):
+            seed = changed(seed, dice)
+        if dice.random() < 0.6:
+            return json.dumps(seed).encode()
+    data = seed if isinstance(seed, bytes) else json.dumps(seed).encode()
+    for _ in range(dice.randrange(1, 4)):
+        at = dice.randrange(len(data) + 1)
+        data = data[:at] + dice.choice(_JUNK) + data[at + dice.choice((0, 1, 1, 5, 40)) :]
+    return data
+
+
+def use_batch(path):
+    batch = wb.load(path)
+    repr(batch), batch.error_rate()
+    for write in WRITERS.values():
+        write(batch.rows(), io.BytesIO())
+
+
+def use_reply(path):
+    repr(wb.show(path.with_name("a.png"), path.read_bytes()))
+
+
+def use_transcript(path):
+    json.dumps(wb.replay(path, screen=(1440, 900)).audit().to_json())
+
+
+def main(reader: str, seconds: str = "180", seed: str = "0") -> int:
+    batch_line = {"custom_id": "a", "result": {"type": "succeeded", "message": _MESSAGE}}
+    use, seeds = {
+        "reply": lambda: (
+            use_reply,
+            [_MESSAGE, _MESSAGE["content"][0]["text"].encode(), {"boxes": [_BOX] * 2}],
+        ),
+        "records": lambda: (use_batch, [_RECORD, batch_line, {"image": "a.png", "reply": _MESSAGE}]),
+        "csv": lambda: (use_batch, [_CSV]),
+        "transcript": lambda: (use_transcript, [runs.missed_clicks(), runs.browser(), runs.desktop(2)]),
+    }[reader]()
+    dice, failures, count, end = random.Random(seed), set(), 0, time.monotonic() + float(seconds)
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="error"):
+        Image.new("L", (64, 48)).save(Path(folder, "a.png"))
+        path = Path(folder, "input.csv" if reader == "csv" else "input.json")
+        while time.monotonic() < end:
+            path.write_bytes(data := damaged(dice.choice(seeds), dice))
+            count += 1
+            try:
+                use(path)
+            except wb.WorkbenchError:
+                pass
+            except Exception as error:
+                if (place := str(traceback.extract_tb(error.__traceback__)[-1])) not in failures:
+                    failures.add(place)
+                    print(f"{error!r:.200} at {place}\n  {data!r:.700}")
+    print(f"{reader}: {count:,} inputs, {len(failures)} kinds of failure")
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
