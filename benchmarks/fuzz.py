@@ -78,7 +78,8 @@ _RECORD |= {
     "boxes": [_BOX],
     "points": [{"point": [1, 2]}],
 }
-_CSV = b'Title\nimage;label;x1;y1;x2;y2;x;y;model;page;sent\na.png;"t";1,5;2;30;40;;;high;1;32 24\na;p;;;;;1;2.500;;;\n'
+_CSV = b"Title\nimage;label;x1;y1;x2;y2;x;y;model;page;sent\n"
+_CSV += b'a.png;"t";1,5;2;30;40;;;high;1;32 24\na;p;;;;;1;2.500;;;\n'
 
 
 def changed(value, dice):

@@ -70,7 +70,7 @@ def load(
         beside = source or (Path(found.root) if isinstance(found, Folder) else Path.cwd() / "workbench")
         verdicts = beside.parent / f"{beside.stem}.verdicts.sqlite"
     store = Store(Path(verdicts).expanduser().absolute())
-    return Batch(Ledger(items, store), None, [source or store.path, store.path], executor)
+    return Batch(Ledger(items, store), None, [*filter(None, [source]), store.path], executor)
 
 
 class Batch:
@@ -79,7 +79,7 @@ class Batch:
     def __init__(
         self, ledger: Ledger, indices: Sequence[int] | None, inputs: list[Path], executor: Executor | None
     ) -> None:
-        """`inputs` are the files that no output may replace. The first gives the batch its name."""
+        """`inputs` are the files that no output may replace. The results file, if any, is the first."""
         self._ledger, self._part, self._inputs, self._executor = ledger, indices, inputs, executor
         self._indices = range(len(ledger.items)) if indices is None else indices
 
@@ -216,7 +216,7 @@ class Batch:
         from workbench.views.report import write_report
 
         target, whole = self._output(path), self._only(None)
-        title = self._inputs[0].name.removesuffix(".verdicts.sqlite")
+        title = "a batch" if self._inputs[0] == self._ledger.store.path else self._inputs[0].name
         with atomic(target) as file:
             write_report(
                 file, title, repr(whole), self._ledger, diagnosis or whole.diagnose(), self._executor

@@ -10,7 +10,7 @@ from pycocotools.coco import COCO
 from pytest import approx
 
 import workbench as wb
-from tests.making import blank, small_batch, write_lines
+from tests.making import blank, small_batch, succeeded, write_lines
 from workbench.errors import InputError, StorageError
 from workbench.formats import exports, yolo
 from workbench.formats.disk import Cache, cache_folder
@@ -72,6 +72,14 @@ def test_an_export_loads_again_and_is_not_scaled_twice(batch, tmp_path, name):
     assert again[1].problem == batch[1].problem
     assert (again[2].points.tolist()[0], again[2].framing.screen) == ([1440, 900], (1440, 900))
     assert len(again.filter(verdict="bad")) == 1
+
+
+def test_half_a_surrogate_pair_does_not_stop_an_export(tmp_path):
+    _, images = small_batch(tmp_path, 1)
+    batch = wb.load([succeeded("0", model="claude-\ud800pus-5")], images)
+    record = json.loads(batch.export(tmp_path / "out.jsonl").read_text("utf-8"))
+    assert record["model"] == "claude-?pus-5"
+    assert "cannot tell the resolution tier" in record["problem"]
 
 
 def test_csv_keeps_formulas_as_text(batch, tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TextIO
@@ -77,7 +78,9 @@ def record_from(value: Any, where: str) -> Record:
         try:
             value = json.loads(value)
         except (ValueError, RecursionError) as error:
-            return Unreadable(problem=f"{where} is not valid JSON: {error!s:.80}")
+            known = isinstance(error, json.JSONDecodeError)
+            reason = re.sub(r"line \d+ | \(char.*", "", str(error)) if known else "too deep, or not text"
+            return Unreadable(problem=f"{where} is not valid JSON: {reason}")
     value = as_plain(value)
     if not isinstance(value, Mapping):
         return Unreadable(problem=f"{where} is not a JSON object")

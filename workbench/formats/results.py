@@ -15,6 +15,7 @@ from workbench.formats.images import Picture, open_image
 from workbench.formats.items import Item
 from workbench.formats.records import Record, Unreadable, read_records, record_from
 from workbench.formats.replies import Reply
+from workbench.formats.shapes import writable
 from workbench.geometry.framing import Framing
 from workbench.geometry.marks import Marks
 from workbench.geometry.readings import RESIZED
@@ -70,7 +71,11 @@ def _item(record: Record, images: Folder | Lookup, model: str | None, mapped: bo
             problem = problem or "the record names no image"
     except ValueError as error:  # Ours, and the system's for a name that no file can have.
         problem = problem or str(error)
-    model = model and sys.intern(model)
+    name, model, problem = (
+        writable(name),
+        model and sys.intern(writable(model)),
+        problem and writable(problem),
+    )
     return Item(
         name, picture, framing, reply.marks, model, mapped, RESIZED, problem, identifier, reply.input_tokens
     )

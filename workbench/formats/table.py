@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from typing import TextIO
@@ -25,7 +26,7 @@ _SIZES = ("sent", "crop", "screen")
 _ITEM_COLUMNS = ("image", "id", "model", "mapped", "page", "dpi", "problem", *_SIZES)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _FRACTION = re.compile(r"([.,])\d*$")
-_GROUPING_SPACES = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
+_GROUPING_SPACES = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 
 
 def read_table(path: str | os.PathLike[str]) -> Iterator[Record]:
@@ -140,7 +141,7 @@ class _Table:
         return Marks.pack(group.numbers, group.points, group.labels + group.point_labels)
 
     def _number(self, cell: str, line: int) -> float:
-        text = _GROUPING_SPACES.sub("", cell).replace("−", "-")
+        text = _GROUPING_SPACES.sub("", unicodedata.normalize("NFKC", cell)).replace("−", "-")
         if grouped := _GROUPED.fullmatch(text):  # 1,234 or 1.234
             marks = self.decimal_marks or ({"."} if self.delimiter == "," and grouped[1] == "." else set())
             if len(marks) != 1:

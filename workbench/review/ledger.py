@@ -16,6 +16,7 @@ from workbench.errors import ImageError, InputError
 from workbench.formats.disk import Cache
 from workbench.formats.images import Picture
 from workbench.formats.items import Item
+from workbench.formats.shapes import writable
 from workbench.geometry.readings import Reading
 from workbench.review.rate import ErrorRate
 from workbench.review.sampling import Plan, draw_sample, item_key
@@ -88,7 +89,7 @@ class Ledger:
         if (verdict := changes.get("verdict")) is not None and verdict not in VERDICTS:
             raise InputError(f"a verdict is good, bad, unsure or None, not {verdict!r}")
         before = self.stored(index).get(seen) or Verdict(item_key(self.items[index]), seen)
-        note = (changes.get("note", before.note) or "").encode(errors="replace").decode()
+        note = writable(changes.get("note", before.note) or "")
         return Verdict(before.item, seen, changes.get("verdict", before.verdict), note, reading)
 
     def sample(self, plan: Plan | None = None) -> list[int]:

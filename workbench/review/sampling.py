@@ -36,8 +36,7 @@ class Plan:
 def item_key(item: Item) -> str:
     """Names an item across runs, whatever its boxes and its place in the file."""
     page, crop = item.picture and item.picture.page, item.framing and item.framing.crop
-    name = item.image.encode(errors="replace").decode()
-    return msgspec.json.encode([name, item.id, page, crop]).decode()
+    return msgspec.json.encode([item.image, item.id, page, crop]).decode()
 
 
 def draw_sample(items: Sequence[Item], plan: Plan) -> list[int]:

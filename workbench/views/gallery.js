@@ -288,6 +288,8 @@ class Gallery {
     const unseen = !page || this.opening || event?.repeat;
     if (verdict) {
       if (unseen || !this.tile) return true;
+      // Boxes under another tier are only a what-if, so the key first brings back the real ones.
+      if (inspector && inspector.state.tier !== inspector.data.tier) return inspector.key("m");
       // The verdict is about the reading that the viewer shows.
       if (inspector) this.setReading({ reading: inspector.chosen === inspector.right ? null : inspector.chosen.key, compare: inspector.state.compare });
       this.give([this.tile], { verdict });

@@ -115,7 +115,9 @@ export class Inspector {
 
   /** At least one display pixel for each pixel. Of a box too large for that, the side that moves most. */
   aimLens() {
-    const [a, b] = [this.right, this.rival].map((layer) => extentOf(layer, this.selected));
+    const [a, b] = [this.right, this.rival].map((layer) =>
+      extentOf(layer, this.selected)?.map((value, i) => clamp(value, 0, this.data.size[i % 2])),
+    );
     const room = [this.lens.width, this.lens.height];
     if (!a || !room[0]) return void (this.caption.textContent = a ? "" : "No boxes or points");
     const far = [0, 1].some((axis) => Math.abs(a[axis] - b[axis]) > room[axis] * 0.6);
