@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from unittest import mock
@@ -58,7 +58,7 @@ class Maker:
         return [full[self.random.integers(len(full))]]
 
     def alike(self, fault: Fault) -> list[Scene]:
-        """An undeclared crop is scaled by its own size, so it is one fault only on images of one size."""
+        """An undeclared crop is one and the same fault only on images of one size."""
         common = Counter(scene.picture.size for scene in self.scenes).most_common(1)[0][0]
         return [s for s in self.scenes if fault.variant != "unknown-crop" or s.picture.size == common]
 
@@ -81,20 +81,30 @@ class Maker:
         )
         return (self.case(fault, self.scenes, 3, clicks=True) for fault in faults)
 
-    def unrelated(self) -> Iterator[Case]:
-        for count in (1, 1, 1, 1, 1, 20):
-            scenes = [self.scenes[index] for index in self.random.permutation(len(self.scenes))]
-            # Mirrored neighbours show the same things, so borrow boxes from further along.
-            others = [self.scenes[(self.scenes.index(s) + self.random.integers(2, 18)) % 20] for s in scenes]
-            borrowed = [
+    def scattered(self) -> Iterator[Case]:
+        def anywhere() -> list[Scene]:
+            return [Scene(s.picture, scattered(s.boxes, s.picture.size, self.random)) for s in self.scenes]
+
+        yield from self.misfits(anywhere)
+        yield None, "clicks", *self.case(NONE[0], anywhere(), 3, clicks=True)[2:]
+
+    def borrowed(self) -> Iterator[Case]:
+        """The boxes of another image of the same kind, which may well share its layout."""
+
+        def lent() -> list[Scene]:
+            step = self.random.integers(1, len(self.scenes))
+            return [
                 Scene(s.picture, other.boxes * np.tile(np.divide(s.picture.size, other.picture.size), 2))
-                for s, other in zip(scenes, others, strict=True)
+                for s, other in zip(self.scenes, self.scenes[step:] + self.scenes[:step], strict=True)
             ]
-            random = [Scene(s.picture, scattered(s.boxes, s.picture.size, self.random)) for s in scenes]
-            for name, made in (("borrowed", borrowed), ("random", random)):
-                _, how, items, true = self.case(NONE[0], made[:count])
-                yield None, f"{name} x{count}, {how}", items, true
-        yield None, "random clicks", *self.case(NONE[0], random, 3, clicks=True)[2:]
+
+        return self.misfits(lent)
+
+    def misfits(self, make: Callable[[], list[Scene]]) -> Iterator[Case]:
+        """Ten single images, and the whole batch."""
+        for scenes in (*([scene] for scene in make()[::2]), make()):
+            _, how, items, true = self.case(NONE[0], scenes)
+            yield None, f"{len(scenes)} images, {how}", items, true
 
 
 def size_of_fault(case: Case) -> float:
@@ -135,9 +145,8 @@ def measure(folder: Path, trial: str, seed: int, misses: bool) -> Counter[str]:
             tally["fixes"] += 1
             tally["within 5 px"] += error <= 5
         if misses and (outcome != "right" or (trial == "batch" and (error or 0) > 5)):
-            print(
-                f"    {outcome}: {case[0]} ({case[1]}; {size_of_fault(case):.0f} px) -> {said} {error or 0:.0f}"
-            )
+            made = f"{case[0]} ({case[1]}; {size_of_fault(case):.0f} px)"
+            print(f"    {outcome}: {made} -> {said}; {error or 0:.0f} px off after the fix")
     return tally
 
 
@@ -149,7 +158,9 @@ def row(name: str, tally: Counter[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--trials", nargs="+", default=["batch", "single", "clicks", "correct", "unrelated"])
+    parser.add_argument(
+        "--trials", nargs="+", default=["batch", "single", "clicks", "correct", "scattered", "borrowed"]
+    )
     parser.add_argument("--kinds", nargs="+")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--misses", action="store_true", help="list each case that was not right")

@@ -75,7 +75,8 @@ def article(random: Random) -> str:
     )
     style = (
         f"margin:{random.randint(40, 90)}px;height:900px;columns:{random.randint(1, 3)};column-fill:auto;"
-        f"font:{random.randint(11, 15)}px {random.choice(FONTS)};text-align:{random.choice(('justify', 'left'))}"
+        f"font:{random.randint(11, 15)}px {random.choice(FONTS)};"
+        f"text-align:{random.choice(('justify', 'left'))}"
     )
     return f'<body style="{style}">{blocks}'
 

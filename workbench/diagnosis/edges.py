@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from workbench.diagnosis.ink import Ink
-from workbench.diagnosis.outlines import GAPS, Outlines
+from workbench.diagnosis.outlines import GAPS, Outlines, difference
 from workbench.diagnosis.support import MARGINS, NOISES, Singles, kernels
 from workbench.formats.pixels import Pixels
 from workbench.geometry.framing import Framing
@@ -16,6 +16,10 @@ from workbench.geometry.spaces import Floats, Size
 
 _MOST_PIXELS, _LEAST_EDGE, _LONGEST_EDGE = 1920 * 1080, 800, 2576
 _KERNELS = kernels(GAPS.astype(float)).reshape(len(GAPS), -1)
+_UNSEEN = 0.25
+"""The share of sides in a photograph at which the thing cannot be told from its ground."""
+_CAUTION = 0.85
+"""On a busy image, clicks made at random would otherwise gain a little each."""
 _AT_ONCE = 64
 """Boxes to score in one go: few enough for their features to stay in the processor's cache."""
 
@@ -33,11 +37,23 @@ def grey(pixels: Pixels) -> Pixels:
     return np.asarray(Image.fromarray(pixels).convert("L"))
 
 
+def _printedness(gray: Pixels) -> float:
+    """Near 1 for crisp marks on flat ground, as on a page or a screen. Near 0 for a photograph."""
+    rows = gray[::9]
+    if rows.shape[1] <= 24:
+        return 1.0
+    steps = difference(rows[:, 3:], rows[:, :-3])
+    crisp = (steps > 40).sum() / max((steps > 4 + 2 * np.median(steps[:, ::7])).sum(), 1)
+    flat = (difference(rows[:, 24::5], rows[:, :-24:5]) <= 6).mean()
+    return float(np.clip(min((crisp - 0.1) / 0.15, (flat - 0.5) / 0.15), 0, 1))
+
+
 class Edges:
     """A grey image at its working size. Each of its maps is made when it is first needed."""
 
     def __init__(self, gray: Pixels) -> None:
         self._gray, self.size = gray, np.array(gray.shape[::-1])
+        self.printed = _printedness(gray)
         # Not cached_property: before Python 3.12 all threads would wait on its one lock.
         self._outlines: Outlines | None = None
         self._ink: Ink | None = None
@@ -58,13 +74,14 @@ class Edges:
         sound = (inside > extent.clip(0) / 2).all(axis=-1) & (extent.max(axis=-1) > 5)
         odds = np.zeros((math.prod(sound.shape), 4, _KERNELS.shape[1]), np.float32)
         rows, flat = np.flatnonzero(sound), boxes.reshape(-1, 4)
+        unseen = _UNSEEN * (1 - self.printed)
         for start in range(0, len(rows), _AT_ONCE):
             chunk = rows[start : start + _AT_ONCE]
-            odds[chunk] = self.outlines.odds(flat[chunk]) @ _KERNELS
+            odds[chunk] = unseen + (1 - unseen) * self.outlines.odds(flat[chunk]) @ _KERNELS
         return odds.reshape(*boxes.shape, len(NOISES), len(MARGINS))
 
     def hits(self, points: Floats) -> Floats:
-        return self.ink.hits(points)
+        return self.ink.hits(points) * _CAUTION
 
     def scan(self, xs: Floats, ys: Floats) -> Singles:
         scores = np.zeros((len(ys), len(xs)), np.float32)

@@ -19,13 +19,14 @@ Verdict = Literal["aligned", "misaligned", "undecided"]
 
 # The leads that are needed, in natural log odds.
 _OVER_CHANCE, _OVER_IN_FORCE, _OVER_RIVAL, _BEYOND_DOUBT = 4, 2.5, 1, 12
-_HABIT = 0.35
-"""What a free fit has to gain for each mark."""
+_HABIT = ((3, 4.5, 8), (0, 0.1, 0.35))
+"""The surprise of the table, of a guess and of a free fit, and what each has to gain on every mark."""
 _LOPSIDED = 8
 """How far one axis's support may fall short of a quarter of the other's."""
 
-# The shares of the marks that have to fit.
-_PASSABLE, _LUCK, _MOST_NEEDED, _CONVINCING = 0.35, 0.4, 0.8, 0.7
+_IN_PHOTOS, _IN_PRINT = np.array([[0.31, 0.1], [0.38, 0.33]])
+"""The share of the marks that must fit, and how much more if there is only one."""
+_MOST_NEEDED, _CONVINCING = 0.8, 0.7
 
 _GUESSWORK, _GRADE = 4, 1
 """Suspects outside the table have more surprise than the first. Kinds of suspect differ by the second."""
@@ -73,25 +74,21 @@ class Hearing:
         fractions = largest_number(exhibits) <= 1.01
         self._evident = np.array([fractions and _takes_fractions(s) for s in self.suspects])
         self.scores = self.support.total - self.surprise + _BEYOND_DOUBT * self._evident
-        self.best = self._simplest(int(self.scores.argmax()))
+        # Among enough suspects, one gains a little on every mark by suiting the habits of whoever made them.
+        self._ranks = self.scores - self.support.marks * np.interp(self.surprise, *_HABIT)
+        self.best = self._simplest(int(self._ranks.argmax()))
 
     def _simplest(self, top: int) -> int:
         """The top suspect, or a less surprising one that is too close to it for the lead to be trusted."""
         plainer = (self.surprise < self.surprise[top] - _GRADE) & (self.apart(top) < self.tolerance.fitted)
         if self.surprise[top] > _GUESSWORK and plainer.any():
-            return self._simplest(int(np.where(plainer, self.scores, -np.inf).argmax()))
+            return self._simplest(int(np.where(plainer, self._ranks, -np.inf).argmax()))
         return 0 if self.apart(0)[top] < self.tolerance.named else self.alike(top)[0]
 
     def plus(self, fits: Suspects) -> Hearing:
-        """The same hearing with those free fits that beat chance and clearly improve on the best so far."""
+        """The same hearing with those free fits that beat chance. Some always come close by luck."""
         every = Hearing(self.exhibits, self.surprises | fits) if fits else self
-        # Any fit gains a little on every box, by adapting to the habits of whoever drew them.
-        bar = self.support.total[self.best] + _HABIT * self.support.marks[self.best]
-        kept = {
-            suspect: fits[suspect]
-            for column, suspect in enumerate(every.suspects)
-            if suspect in fits and every.fits(column) and every.support.total[column] > bar
-        }
+        kept = {s: fits[s] for column, s in enumerate(every.suspects) if s in fits and every.fits(column)}
         return Hearing(self.exhibits, self.surprises | kept) if kept else self
 
     def apart(self, column: int) -> Floats:
@@ -110,13 +107,17 @@ class Hearing:
     def fits(self, column: int) -> bool:
         """Whether a suspect beats chance: by its sides' exact places, on both axes, for most marks.
 
-        The fewer the marks and the more surprising the suspect, the more of them have to fit.
+        The fewer the marks and the more surprising the suspect, the more of them have to fit. The
+        table has it easier on photographs, where evidence is thin and unrelated boxes share no layout.
         """
-        across, down, vague, _, _, marks = (float(values[column]) for values in self.support)
-        needed = _PASSABLE + _LUCK / math.sqrt(marks or 1) + self.surprise[column] / 10 / (marks or 1)
-        return bool(self._evident[column]) or (
-            self.scores[column] >= max(_OVER_CHANCE, vague + 1 + self.surprise[column] / 4)
-            and min(across, down) >= max(0, max(across, down) / 4 - _LOPSIDED)
+        across, down, vague, _, _, marks, printed = (float(values[column]) for values in self.support)
+        surprise, printed = float(self.surprise[column]), printed / (marks := marks or 1)
+        lenience = (1 - printed) * (surprise < _GUESSWORK)
+        passable, luck = _IN_PHOTOS + printed * (_IN_PRINT - _IN_PHOTOS)
+        needed = passable + luck / math.sqrt(marks) + surprise / 10 / marks
+        return bool(self._evident[column]) or bool(
+            self.scores[column] >= _OVER_CHANCE + vague * (1 - lenience / 2)
+            and min(across, down) >= max(-5 * lenience, max(across, down) / 4 - _LOPSIDED)
             and self.share(column) >= min(needed, _MOST_NEEDED)
         )
 
@@ -130,7 +131,7 @@ class Hearing:
 
     def finding(self) -> Finding:
         best, apart = self.best, self.apart(self.best)
-        reading, leads = self.suspects[best], self.scores[apart < self.tolerance.named].max() - self.scores
+        reading, leads = self.suspects[best], self._ranks[apart < self.tolerance.named].max() - self._ranks
         if not self.fits(best):
             return Finding("undecided", None, (), False)
         if best and leads[0] < _OVER_IN_FORCE:

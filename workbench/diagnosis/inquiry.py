@@ -36,9 +36,17 @@ def inquire(exhibits: Sequence[Exhibit], known: Suspects, part: Part = ()) -> li
     halves = {side: [exhibit for exhibit in exhibits if side.holds(exhibit.item)] for side in sides}
     if min(map(len, halves.values()), default=0) < _FEW and (exceptions := _one_by_one(hearing)):
         return [Ruling(part, hearing, finding._replace(sure=True), exceptions)]
-    if not halves:
-        return [Ruling(part, hearing, finding._replace(sure=finding.sure and gain < _WORTH_A_LOOK))]
-    return [r for side, half in halves.items() for r in inquire(half, hearing.surprises, (*part, side))]
+    whole = Ruling(part, hearing, finding._replace(sure=finding.sure and gain < _WORTH_A_LOOK))
+    rulings = [r for side, half in halves.items() for r in inquire(half, hearing.surprises, (*part, side))]
+    return rulings if _differ(rulings, whole) else [whole]
+
+
+def _differ(rulings: list[Ruling], whole: Ruling) -> bool:
+    """Whether the parts say something that the whole does not. A few poor images are not worth saying."""
+    others = [r for r in rulings if r.exceptions or r.finding[:2] != whole.finding[:2]]
+    if any(r.exceptions or r.finding.verdict != "undecided" for r in others):
+        return True
+    return sum(len(r.hearing.exhibits) for r in others) >= max(_FEW, len(whole.hearing.exhibits) / 8)
 
 
 def _heard(exhibits: Sequence[Exhibit], known: Suspects) -> Hearing:

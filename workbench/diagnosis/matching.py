@@ -14,6 +14,8 @@ _CHANCE_GAP = 200
 class Targets:
     """The true boxes and points of an image of `size`. Either they or the marks may be incomplete."""
 
+    printed = 0.5
+
     def __init__(self, boxes: Floats, points: Floats, size: Floats) -> None:
         self.boxes, self.size = boxes, size
         self.centres = np.vstack([(boxes[:, :2] + boxes[:, 2:]) / 2, points])

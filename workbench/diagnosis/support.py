@@ -34,6 +34,9 @@ _STYLES = len(_PRIOR)
 class Witness(Protocol):
     """What marks are checked against: an image's edges, or its true marks."""
 
+    printed: float
+    """From 0 to 1, how far unrelated boxes may fit by sharing a layout, and right ones must fit."""
+
     def sides(self, boxes: Floats) -> Singles:
         """(placements, n, 4) boxes to odds of shape (placements, boxes, 4, noises, margins)."""
 
@@ -58,6 +61,8 @@ class Support(NamedTuple):
     fitting: Floats
     """How many of the `marks` fit, a doubtful one counting as half."""
     marks: Floats
+    printed: Floats
+    """How many of the marks are on a page or a screen."""
 
     @property
     def total(self) -> Floats:
@@ -107,15 +112,16 @@ def _belief(odds: Floats) -> Floats:
 
 def weigh(witness: Witness, boxes: Floats, points: Floats) -> Floats:
     """A tally with a row for each placement. Tallies of different images add up."""
-    tally = np.zeros((len(boxes), 2 * _STYLES + 3))
+    tally = np.zeros((len(boxes), 2 * _STYLES + 4))
     if boxes.size:
         odds = axis_odds(witness.sides(boxes))
-        tally[:, :-3] = np.log(STRAY_MARKS + (1 - STRAY_MARKS) * odds).sum(axis=1).reshape(len(boxes), -1)
-        tally[:, -2] += _belief((odds @ _PRIOR).min(axis=2)).sum(axis=1)
-        tally[:, -1] += odds.shape[1]
+        tally[:, :-4] = np.log(STRAY_MARKS + (1 - STRAY_MARKS) * odds).sum(axis=1).reshape(len(boxes), -1)
+        tally[:, -3] += _belief((odds @ _PRIOR).min(axis=2)).sum(axis=1)
+        tally[:, -2] += odds.shape[1]
     if points.size:
         hits = witness.hits(points)
-        tally[:, -3] = np.log(STRAY_MARKS + (1 - STRAY_MARKS) * hits).sum(axis=1)
-        tally[:, -2] += _belief(hits).sum(axis=1)
-        tally[:, -1] += hits.shape[1]
+        tally[:, -4] = np.log(STRAY_MARKS + (1 - STRAY_MARKS) * hits).sum(axis=1)
+        tally[:, -3] += _belief(hits).sum(axis=1)
+        tally[:, -2] += hits.shape[1]
+    tally[:, -1] = tally[:, -2] * (witness.printed if boxes.size else 1)
     return tally
