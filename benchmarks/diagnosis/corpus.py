@@ -26,6 +26,7 @@ from benchmarks.diagnosis import clutter, layouts
 COUNT, LONG_EDGE = 20, 3300
 SCREENS = ((1440, 900, 2), (1920, 1080, 2), (1512, 982, 2), (1920, 1080, 1))
 PAPER = ((850, 1100, 3), (827, 1169, 3))
+INLINE, BLOCKS = "a, button, input, select, code, pre, img", "h1, h2, h3, p, li, dt, td, th, pre"
 DARK = "html { filter: invert(0.9) hue-rotate(180deg); background: white }"
 TARGETS = """selector => [...document.querySelectorAll(selector)]
     .filter(node => node.matches(".t")
@@ -60,15 +61,17 @@ def captured(browser: Browser, screen: tuple[int, int, int], load: Callable, sel
         return Image.open(io.BytesIO(page.screenshot())).convert("RGB"), boxes
 
 
-def sites(browser: Browser, files: list[Path], style: str, random: Random) -> Iterator[Labelled]:
+def sites(
+    browser: Browser, files: list[Path], random: Random, selector: str, style: str = "html {}"
+) -> Iterator[Labelled]:
     for file in random.sample(files, len(files)):
 
         def load(page, file=file):
             page.context.set_offline(True)
             page.goto(file.as_uri())
-            page.add_style_tag(content=style or "html {}")
+            page.add_style_tag(content=style)
 
-        yield captured(browser, random.choice(SCREENS), load, "a, button, input, select, code, pre, img")
+        yield captured(browser, random.choice(SCREENS), load, selector)
 
 
 def drawn(browser: Browser, layout: Callable, screens: tuple, random: Random) -> Iterator[Labelled]:
@@ -135,11 +138,13 @@ def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
     def files(*patterns: str) -> list[Path]:
         return sorted(file for pattern in patterns for file in docs.glob(pattern))
 
+    library = files("doc/python3.11/html/library/*.html")
     manuals = files("doc/apache2-doc/manual/en/mod/*.html", "doc/sqlite3/lang_*.html")
     books = files("doc/gnuplot/gnuplot.pdf", "debian-reference/*.en.pdf")
     kinds = {
         "tuning/heaps.jpg": (clutter.heap(random) for _ in range(240)),
-        "tuning/web.png": sites(browser, files("doc/python3.11/html/library/*.html"), "", random),
+        "tuning/web.png": sites(browser, library, random, INLINE),
+        "tuning/web-blocks.png": sites(browser, library, random, BLOCKS),
         "tuning/scans.jpg": scans(printed(files("R/doc/manual/R-*.pdf"), random)),
         "tuning/forms.jpg": scans(drawn(browser, layouts.form, PAPER, random)),
         "tuning/official.png": drawn(browser, layouts.official, PAPER, random),
@@ -150,7 +155,8 @@ def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
         "held-out/photos.jpg": enlarged(data / "photos"),
         "held-out/photos-labelled.jpg": enlarged(data / "photos", answers=True),
         "held-out/cells.jpg": enlarged(data / "cells"),
-        "held-out/dark-web.png": sites(browser, manuals, DARK, random),
+        "held-out/dark-web.png": sites(browser, manuals, random, INLINE, DARK),
+        "held-out/web-blocks.png": sites(browser, manuals, random, BLOCKS),
         "held-out/other-scans.jpg": scans(printed(books, random)),
         "held-out/receipts.jpg": scans(drawn(browser, layouts.receipt, ((560, 1100, 3),), random)),
         "held-out/tables.png": drawn(browser, layouts.table, SCREENS, random),

@@ -52,7 +52,8 @@ def official(random: Random) -> str:
                 "&nbsp;",
             )
         )
-        style = f"flex:{random.randint(2, 5)};outline:1px solid;outline-offset:-1px;margin:-0.5px;padding:{room}px"
+        border = "outline:1px solid;outline-offset:-1px;margin:-0.5px"
+        style = f"flex:{random.randint(2, 5)};{border};padding:{room}px"
         return (
             f'<div class=t style="{style}">{f"<small>{words(random, 2)}</small><br>" * tall}{content}</div>'
         )

@@ -138,17 +138,18 @@ def _example(ruling: Ruling) -> Exhibit:
 
 
 def _bars(ruling: Ruling) -> tuple[Bar, ...]:
-    """The reading in force, and the best of the others that differ in name and in numbers."""
+    """The reading in force, and the best of the others that differ in cause and in numbers."""
     hearing = ruling.hearing
     roles: dict[int, Role] = (
         {} if ruling.finding.verdict == "undecided" else {0: "wrong", hearing.best: "right"}
     )
-    bars: dict[str, Bar] = {}
+    bars: dict[str | None, Bar] = {}
     shown: set[int] = set()
     for column in (0, hearing.best, *np.argsort(-hearing.scores, kind="stable").tolist()):
-        title = wording.title(hearing.suspects[column], hearing.exhibits[0])
-        if column not in shown and title not in bars and len(bars) < _BARS:
+        suspect = hearing.suspects[column]
+        cause = suspect.id if suspect else None
+        if column not in shown and cause not in bars and len(bars) < _BARS:
             shown.update(hearing.alike(column))
-            support = float(hearing.support.total[column] / np.log(10))
-            bars[title] = Bar(title, support, roles.get(column, "other"), column == 0)
+            title, support = wording.title(suspect, hearing.exhibits[0]), hearing.support.total[column]
+            bars[cause] = Bar(title, float(support / np.log(10)), roles.get(column, "other"), column == 0)
     return tuple(sorted(bars.values(), key=lambda bar: -bar.support))

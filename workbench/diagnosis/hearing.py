@@ -21,6 +21,8 @@ Verdict = Literal["aligned", "misaligned", "undecided"]
 _OVER_CHANCE, _OVER_IN_FORCE, _OVER_RIVAL, _BEYOND_DOUBT = 4, 2.5, 1, 12
 _HABIT = ((3, 4.5, 8), (0, 0.1, 0.35))
 """The surprise of the table, of a guess and of a free fit, and what each has to gain on every mark."""
+_HABIT_IN_PRINT, _BUSYNESS = 0.04, 0.7
+"""On a page or a screen: what any change has to gain on every mark, and how much of `vague` is ignored."""
 _LOPSIDED = 8
 """How far one axis's support may fall short of a quarter of the other's."""
 
@@ -75,7 +77,9 @@ class Hearing:
         self._evident = np.array([fractions and _takes_fractions(s) for s in self.suspects])
         self.scores = self.support.total - self.surprise + _BEYOND_DOUBT * self._evident
         # Among enough suspects, one gains a little on every mark by suiting the habits of whoever made them.
-        self._ranks = self.scores - self.support.marks * np.interp(self.surprise, *_HABIT)
+        printed = self.support.printed / self.support.marks.clip(1)
+        habit = np.interp(self.surprise, *_HABIT) + _HABIT_IN_PRINT * printed * (self.surprise > 0)
+        self._ranks = self.scores - habit * self.support.marks - _BUSYNESS * printed * self.support.vague
         self.best = self._simplest(int(self._ranks.argmax()))
 
     def _simplest(self, top: int) -> int:

@@ -14,7 +14,7 @@ from workbench.formats.pixels import Pixels, decode
 from workbench.geometry.coordinates import REVERSED
 from workbench.geometry.spaces import Floats
 
-_METHOD = 4
+_METHOD = 5
 """Part of the cache key. Raise it when the scores change."""
 _CACHE = Cache("suspicion", 256 << 20)
 

@@ -25,12 +25,11 @@ def noun(exhibits: Sequence[Exhibit]) -> str:
 
 
 def title(suspect: Suspect, exhibit: Exhibit) -> str:
-    item = exhibit.item
-    return (
-        "As given"
-        if not suspect and item.mapped and item.reading == RESIZED
-        else (suspect or item.reading).title
-    )
+    """On mapped numbers, to try a pipeline's mistake is to undo it."""
+    reading = suspect or exhibit.item.reading
+    if not exhibit.item.mapped or reading.about != "pipeline":
+        return reading.title
+    return "As given" if reading == RESIZED else f"Undo {reading.title.lower()}"
 
 
 def aligned(ruling: Ruling) -> str:

@@ -23,9 +23,11 @@ def draw_evidence(axes: Axes, assessment: Assessment) -> None:
         )
         return
     rows, supports = range(len(bars)), [bar.support for bar in bars]
-    drawn = axes.barh(rows, supports, height=0.62, color=[_COLOURS[bar.role] for bar in bars])
-    numbers = [f"{value:+.{int(abs(value) < 10)}f}".replace("-", "−") for value in supports]
-    axes.bar_label(drawn, numbers, padding=4, fontsize=9, color=_FAINT)
+    axes.barh(rows, supports, height=0.62, color=[_COLOURS[bar.role] for bar in bars])
+    for row, value in enumerate(supports):
+        number = f"{value:+.{int(abs(value) < 10)}f}".replace("-", "−")
+        at = (max(value, 0), row)
+        axes.annotate(number, at, (4, 0), textcoords="offset points", va="center", fontsize=9, color=_FAINT)
     axes.axvline(0, color=_FAINT, linewidth=0.8)
     titles = [bar.title + " (in use)" * bar.in_force for bar in bars]
     axes.set_yticks(rows, titles, parse_math=False, fontsize=10, color=_INK)
@@ -33,11 +35,10 @@ def draw_evidence(axes: Axes, assessment: Assessment) -> None:
         label.set_fontweight("normal" if bar.role == "other" else "bold")
 
     low, high = min(*supports, 0), max(*supports, 1)
-    room = 0.16 * (high - low)
-    axes.set_xlim(low - room * (low < 0), high + room)
+    axes.set_xlim(low - 0.03 * (high - low), high + 0.2 * (high - low))
     axes.set_ylim(max(len(bars), 4) - 0.4, -0.6)
     axes.set_xticks([0], ["chance"], fontsize=9, color=_FAINT)
     axes.set_xlabel("Odds against chance, in powers of ten", fontsize=9, color=_FAINT)
-    axes.set_title("How well each reading fits", loc="left", fontsize=11, color=_INK)
+    axes.set_title("How well each reading fits", fontsize=11, color=_INK)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
