@@ -36,8 +36,8 @@ def _symptom(reading: Reading, example: Exhibit) -> str:
     for axis, words in zip(off.T, _DIRECTIONS, strict=True):
         if min(-axis.min(), axis.max()) > worst / 10:
             return f"They are up to {np.hypot(*off.T).max():,.0f} px off."
-        if (most := np.abs(axis).max()) > max(worst / 10, 0.5):
-            parts.append(f"{most:,.0f} px {words[int(axis.sum() > 0)]}")
+        if (most := np.abs(axis).max()) >= worst / 10:
+            parts.append(f"{max(most, 1):,.0f} px {words[int(axis.sum() > 0)]}")
     return f"They sit {'up to ' * bool(np.ptp(off, axis=0).max() > 1)}{' and '.join(parts)}."
 
 

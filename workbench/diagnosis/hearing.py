@@ -61,7 +61,11 @@ class Finding(NamedTuple):
 
 
 class Hearing:
-    """What `exhibits` say about `suspects`. The first suspect is the reading in force."""
+    """What `exhibits` say about `suspects`. The first suspect is the reading in force.
+
+    A suspect's *score* is its support less its surprise, and is what is held against chance. Against
+    each other, suspects go by *rank*: the score less whatever a wrong reading could have gained too.
+    """
 
     def __init__(self, exhibits: Sequence[Exhibit], suspects: Suspects) -> None:
         self.exhibits, self.surprises, self.suspects = exhibits, suspects, list(suspects)
@@ -76,7 +80,8 @@ class Hearing:
         fractions = largest_number(exhibits) <= 1.01
         self._evident = np.array([fractions and _takes_fractions(s) for s in self.suspects])
         self.scores = self.support.total - self.surprise + _BEYOND_DOUBT * self._evident
-        # Among enough suspects, one gains a little on every mark by suiting the habits of whoever made them.
+
+        # Some suspect always gains a little on every mark, by suiting the habits of whoever made them.
         printed = self.support.printed / self.support.marks.clip(1)
         habit = np.interp(self.surprise, *_HABIT) + _HABIT_IN_PRINT * printed * (self.surprise > 0)
         self._ranks = self.scores - habit * self.support.marks - _BUSYNESS * printed * self.support.vague
