@@ -49,14 +49,14 @@ def build(folder: Path) -> None:
 
 
 def records(folder: Path, count: int, *, batches: bool = False) -> Path:
-    """A results file of `count` items, in turn of each kind. Past the 96 images, they are hard links."""
+    """A results file of `count` items, in turn of each kind. Past 96, the images are hard links."""
     path = folder / f"{'batches' if batches else 'records'}-{count}.jsonl"
     if path.exists():
         return path
     dice, kinds = random.Random(0), list(KINDS)
     with open(partial := path.with_suffix(".partial"), "w") as file:
         for index in range(count):
-            kind, copy = kinds[index % 4], index // (4 * EACH)
+            kind, copy = kinds[index % 4], index % 100_000 // (4 * EACH)
             name = source = name_of(kind, index // 4 % EACH)
             if copy:
                 name = f"{copy // 100}/{copy}-{source}"
@@ -66,7 +66,7 @@ def records(folder: Path, count: int, *, batches: bool = False) -> Path:
             width, height = resized_size(KINDS[kind], "high")
             corners = [(dice.randrange(width - 300), dice.randrange(height - 90)) for _ in range(20)]
             boxes = [{"label": dice.choice(_WORDS), "bbox": [x, y, x + 300, y + 90]} for x, y in corners]
-            line = {"image": name, "model": "claude-opus-5", "boxes": boxes}
+            line = {"id": f"item-{index}", "image": name, "model": "claude-opus-5", "boxes": boxes}
             if batches:
                 content = [{"type": "text", "text": json.dumps({"boxes": boxes})}]
                 message = {

@@ -6,13 +6,14 @@ import csv
 import os
 import re
 import unicodedata
+from array import array
 from collections.abc import Iterator
 from itertools import islice
 from typing import TextIO
 
 from workbench.errors import InputError, ReplyError
 from workbench.formats.records import Record, record_from, text_file
-from workbench.formats.shapes import CORNER_KEYS, EXTENT_KEYS
+from workbench.formats.shapes import CORNER_KEYS, EXTENT_KEYS, check_count
 from workbench.geometry.marks import Marks
 from workbench.geometry.spaces import LARGEST_NUMBER
 
@@ -25,6 +26,10 @@ _ALIASES |= {"class": "label", "category": "label", "customid": "id"}
 _SIZES = ("sent", "crop", "screen")
 _ITEM_COLUMNS = ("image", "id", "model", "mapped", "page", "dpi", "problem", *_SIZES)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_NUMBER = (
+    r"-?\d{1,9}+(?:[.,](?!\d{3}\b)\d++)?"  # Any but three decimals, which could be a group of thousands.
+)
+_CLEAR = re.compile(rf"{_NUMBER}(?:\|{_NUMBER})++")
 _FRACTION = re.compile(r"([.,])\d*$")
 _GROUPING_SPACES = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 
@@ -37,7 +42,8 @@ def read_table(path: str | os.PathLike[str]) -> Iterator[Record]:
             groups = table.groups()
         except csv.Error as error:
             raise InputError(f"cannot read {path} as CSV: {error}") from error
-    for key, group in groups.items():
+    for key in list(groups):
+        group = groups.pop(key)
         fields: dict[str, object] = {
             name: re.split(r"[^\d.]+", cell.strip("[]() ")) if name in _SIZES else _unguarded(cell)
             for name, cell in zip(table.item_columns, key, strict=True)
@@ -54,15 +60,16 @@ def read_table(path: str | os.PathLike[str]) -> Iterator[Record]:
 class _Group:
     """The rows of one image. Rows with numbers that need the file's decimal mark are read last."""
 
-    __slots__ = ("labels", "line", "numbers", "pending", "point_labels", "points")
+    __slots__ = ("labels", "line", "numbers", "overfull", "pending", "point_labels", "points")
 
     def __init__(self, line: int) -> None:
         self.line = line
-        self.numbers: list[float] = []
+        self.numbers = array("d")
         self.labels: list[str] = []
-        self.points: list[float] = []
+        self.points = array("d")
         self.point_labels: list[str] = []
-        self.pending: list[tuple[list[float], int, str, int]] = []
+        self.pending: list[tuple[array[float], int, str, int]] = []
+        self.overfull: int | None = None
 
 
 class _Table:
@@ -106,7 +113,7 @@ class _Table:
             label = "" if self.label is None else row[self.label]
             label = labels.get(label) or labels.setdefault(label, _unguarded(label.strip()))
             if len(row) > width and "".join(row[width:]).strip():
-                group.pending.append(([], -1, "", self.rows.line_num))
+                group.overfull = self.rows.line_num
             for columns, numbers, names in (
                 (self.box, group.numbers, group.labels),
                 (self.point, group.points, group.point_labels),
@@ -117,27 +124,27 @@ class _Table:
                     self._add(cells, numbers, group)
         return groups
 
-    def _add(self, cells: list[str], numbers: list[float], group: _Group) -> None:
+    def _add(self, cells: list[str], numbers: array[float], group: _Group) -> None:
+        if _CLEAR.fullmatch(text := "|".join(cells)) and text.count("|") < len(cells):
+            self.decimal_marks.update(mark for mark in ".," if mark in text)
+            numbers.extend(map(float, text.replace(",", ".").split("|")))
+            return
         for cell in cells:
-            if cell.isdecimal() and len(cell) < 10:
-                numbers.append(int(cell))
-                continue
             if not _GROUPED.fullmatch(cell) and (fraction := _FRACTION.search(cell)):
                 self.decimal_marks.add(fraction[1])
             group.pending.append((numbers, len(numbers), cell, self.rows.line_num))
             numbers.append(0)
 
     def marks(self, group: _Group) -> Marks:
+        if group.overfull:
+            raise ReplyError(f"line {group.overfull} has more cells than the header; are quotes missing?")
         for numbers, index, cell, line in group.pending:
-            if index < 0:
-                raise ReplyError(
-                    f"line {line} has more cells than the header; is a label missing its quotes?"
-                )
             numbers[index] = self._number(cell, line)
         if self.extent:
             for index in range(0, len(group.numbers), 4):
                 group.numbers[index + 2] += group.numbers[index]
                 group.numbers[index + 3] += group.numbers[index + 1]
+        check_count(len(group.labels) + len(group.point_labels))
         return Marks.pack(group.numbers, group.points, group.labels + group.point_labels)
 
     def _number(self, cell: str, line: int) -> float:
