@@ -68,6 +68,13 @@ def every_pdf_page(results, images):
     return lambda: load(results, images).suspicion()
 
 
+def turning_pages(count, results, images):
+    import workbench as wb
+
+    gallery = wb.load(results, images).gallery("all")
+    return lambda: [len(gallery.widget.on_page(gallery.query, number)) for number in range(int(count))]
+
+
 def _cell(found: dict, memory: bool = False) -> str:
     return duration(found["seconds"]) + f", {found['peak']:.0f} MB" * memory
 
@@ -102,6 +109,10 @@ def _batches(folder: Path) -> None:
         timed(
             f"`workbench {words}`", most, lambda n, a=first, o=options: _cell(once(command, a, files[n], *o))
         )
+
+    header("Cold gallery pages of 10,000 items", "Time and peak memory")
+    for pages in (10, 100):
+        row(pages, _cell(once(turning_pages, pages, files[10_000], images), memory=True))
 
 
 def _pdfs(folder: Path) -> None:

@@ -31,7 +31,8 @@ def test_swapping_in_the_padded_divisor_fails_the_notebook_and_the_pixel_test(tm
     shutil.copy(NOTEBOOKS / "01_a4_scan.ipynb", tmp_path)
     readings = tmp_path / "workbench" / "geometry" / "readings.py"
     right, wrong = "dividing_by(framing.resized, framing)", "dividing_by(framing.padded, framing)"
-    assert right in (source := readings.read_text("utf-8"))
+    source = readings.read_text("utf-8")
+    assert right in source
     readings.write_text(source.replace(right, wrong), "utf-8")
     pixel_test = "tests/views/test_figures.py::test_the_figure_draws_the_box_where_it_truly_is"
     command = [

@@ -251,7 +251,7 @@ def test_what_is_not_a_transcript_file(tmp_path):
 
 
 def test_input_past_a_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setitem(facts()["input"], "transcript_bytes", 2000)
+    monkeypatch.setitem(facts()["input"], "json_bytes", 2000)
     monkeypatch.setitem(facts()["input"], "transcript_line_bytes", 1000)
     short = conversation(*[computer("wait") for _ in range(20)])
     assert len(steps(written(tmp_path / "a.jsonl", lines(short)))) == 20

@@ -82,7 +82,8 @@ class Notebook:
     def evaluate(self, expression):
         """The value of a Python expression in the kernel, by way of JSON."""
         script = f"""async code => (await {_CONTEXT}.session.kernel.requestExecute(
-            {{code: "", silent: true, user_expressions: {{value: code}}}}).done).content.user_expressions.value"""
+            {{code: "", silent: true, user_expressions: {{value: code}}}}).done)
+            .content.user_expressions.value"""
         answer = self.page.evaluate(script, f"__import__('json').dumps({expression}).encode().hex()")
         assert answer["status"] == "ok", answer
         return json.loads(bytes.fromhex(answer["data"]["text/plain"].strip("'")))

@@ -8,7 +8,7 @@ HOSTILE = "<img src=x onerror=window.hacked=1>"
 CELLS = (
     f"""import numpy as np, workbench as wb
 page = np.full((1520, 1075), 255, np.uint8)
-result = wb.show(page, {{{HOSTILE!r}: [200, 1100, 700, 1200]}}, "claude-haiku-4-5", truth=[[232, 1279, 814, 1396]])
+result = wb.show(page, {{{HOSTILE!r}: [200, 1100, 700, 1200]}}, "standard", truth=[[232, 1279, 814, 1396]])
 result""",
     """corners = np.random.default_rng(0).uniform(-30, 900, (2000, 2))
 boxes = [{"label": f"合計金額 {n}", "bbox": [x, y, x + 40, y + 25]} for n, (x, y) in enumerate(corners)]

@@ -35,6 +35,7 @@ json_values = st.recursive(
         '[{"label": "total", "bbox": {"x": 10, "y": 20, "width": 100, "height": 50}}]',
         '[{"label": "total", "bbox": [[10, 20], [110, 70]]}]',
         '[{"type": "text", "text": "total", "bbox": [10, 20, 110, 70]}]',
+        f'{{"boxes": [{ENTRY}], "scores": [0.9, 0.8, 0.7, 0.6], "image": [924, 1307]}}',
         '{"total": [10, 20, 110, 70]}',
         '{"total": {"x1": 10, "y1": 20, "x2": 110, "y2": 70}}',
         "[{'label': 'total', 'bbox': [10, 20, 110, 70],},]",

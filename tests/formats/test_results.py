@@ -93,6 +93,14 @@ def test_sdk_objects_with_a_mapping_or_a_function(images):
         assert "two" in batch["two"].problem
 
 
+def test_a_mapping_can_say_which_page_was_sent_and_at_what_size(images):
+    result = succeeded("book", '{"x": 100, "y": 50}')
+    assert "has several pages" in wb.load([result], images)[0].problem
+    described = {"image": images / "book.pdf", "page": 2, "dpi": 100, "sent": (400, 200)}
+    assert wb.load([result], {"book": described})[0].points.tolist() == [[50, 25]]
+    assert "may have page" in wb.load([result], {"book": described | {"pages": 2}})[0].problem
+
+
 def test_models_sizes_and_pages_differ_from_item_to_item(images):
     point = {"points": [{"point": [462, 653.5]}]}
     records = [
@@ -130,7 +138,13 @@ def test_an_overlong_line_is_one_unusable_item(images, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(None, "cannot read"), (b"", "no results"), (b"hello\n", "line 1")]
+    ("content", "cause"),
+    [
+        (None, "cannot read"),
+        (b"", "no results"),
+        (b'[{"image": "a.png"},', "not valid JSON"),
+        (b"hello\n", "line 1"),
+    ],
 )
 def test_a_file_that_is_not_results_is_an_error(images, tmp_path, content, cause):
     if content is not None:

@@ -57,6 +57,7 @@ def marks_in_text(text: str) -> Marks:
 
 def _fragments(text: str) -> Iterator[_Fragment]:
     position = fences = line = 0
+    length = len(text.strip())
     for _ in range(_MOST_FRAGMENTS):
         if not (opening := _OPENING.search(text, position)):
             return
@@ -68,7 +69,7 @@ def _fragments(text: str) -> Iterator[_Fragment]:
             position = interval.end() - 1
             continue
         position = _end_of_value(text, start)
-        whole = not text[:start].strip() and not text[position:].strip() if start == len(before) else False
+        whole = position - start == length
         lead = before.rpartition("\n")[2]
         if fragment := _read(text[start:position], fences % 2 == 1 or whole, lead, line):
             yield fragment

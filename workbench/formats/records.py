@@ -63,6 +63,7 @@ class Unreadable(Record, gc=False):
     """Stands in for a line that is no record at all."""
 
 
+_DOCUMENT = re.compile(r"\s*(\[\s*[{\]]|\{[ \t]*\n)")
 _PLAIN = msgspec.json.Decoder(_PlainRecord)
 
 
@@ -126,16 +127,20 @@ def text_file(path: str | os.PathLike[str], **options: Any) -> Iterator[TextIO]:
 
 def _whole_document(file: TextIO) -> list[Any] | None:
     """The entries of a file that is one JSON value rather than one to a line. Otherwise rewinds."""
-    start = file.read(4096).lstrip()
+    start = file.read(4096)
     file.seek(0)
-    if start.startswith("[") or start.partition("\n")[0].strip() == "{":
-        try:
-            value = json.load(file)
-        except (ValueError, RecursionError):
-            file.seek(0)
-        else:
-            return value if isinstance(value, list) else [value]
-    return None
+    if not _DOCUMENT.match(start):
+        return None
+    if os.fstat(file.fileno()).st_size > (limit := facts()["input"]["json_bytes"]):
+        raise InputError(f"{file.name} is over the limit of {limit:,} bytes for JSON; save it as JSON Lines")
+    try:
+        value = json.load(file)
+    except (ValueError, RecursionError) as error:
+        if start.lstrip().startswith("["):
+            raise InputError(f"{file.name} is not valid JSON: {error}") from error
+        file.seek(0)  # Its first line may be a record that was cut off after the brace.
+        return None
+    return value if isinstance(value, list) else [value]
 
 
 def _as_text(field: Any) -> Any:

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+import msgspec
+
 from workbench.errors import InputError
 from workbench.formats import table
 from workbench.formats.folder import Folder, Lookup
-from workbench.formats.images import Picture, open_image
+from workbench.formats.images import Picture, open_image, page_count
 from workbench.formats.items import Item
 from workbench.formats.records import Record, Unreadable, read_records, record_from
 from workbench.formats.replies import Reply
@@ -23,6 +25,7 @@ from workbench.work import progress
 
 Results = str | os.PathLike[str] | Iterable[Any]
 
+_DESCRIBED = ("page", "dpi", "sent", "crop", "screen")
 _NO_REPLY = Reply(Marks())
 
 
@@ -63,6 +66,9 @@ def _item(record: Record, images: Folder | Lookup, model: str | None, mapped: bo
     try:
         if name or identifier:
             name, source = images.by_name(name) if name else images.by_id(identifier or "")
+            if isinstance(source, dict):
+                record, source = _described(record, source), source["image"]
+                name = record.image or name
             picture = _picture(source, name, record)
             framing = _framing(
                 picture.size, model, record.sent, record.crop, record.screen, picture.orientation, mapped
@@ -81,8 +87,25 @@ def _item(record: Record, images: Folder | Lookup, model: str | None, mapped: bo
     )
 
 
+def _described(record: Record, description: dict[str, Any]) -> Record:
+    """The record with what the user's mapping or function adds, which a batch result cannot hold."""
+    if "image" not in description or not description.keys() <= {"image", *_DESCRIBED}:
+        raise InputError(f"a dict from `images` needs the key image, and may have {', '.join(_DESCRIBED)}")
+    name = description["image"] if isinstance(description["image"], str | os.PathLike) else None
+    added = record_from(description | {"image": name, "id": "checked"}, "the dict from `images`")
+    if added.problem:
+        raise InputError(added.problem)
+    changes = {key: getattr(added, key) for key in description}
+    return msgspec.structs.replace(record, **changes | {"image": record.image or added.image})
+
+
 def _picture(source: Any, name: str, record: Record) -> Picture:
     picture = open_image(source, record.page, record.dpi, name=name)
+    if record.result and record.page is None and picture.kind == "pdf" and page_count(picture) > 1:
+        raise InputError(
+            f"{name} has several pages, and a batch result does not say which was sent; "
+            'let `images` give {"image": ..., "page": ...} for its id'
+        )
     if record.size and record.size != picture.size:
         stated = "x".join(f"{edge:g}" for edge in record.size)
         raise InputError(

@@ -6,6 +6,7 @@ Nothing is rescaled, and a key's name never implies an order or a unit: `box_2d`
 from __future__ import annotations
 
 import re
+import reprlib
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -18,6 +19,7 @@ from workbench.geometry.spaces import LARGEST_NUMBER
 _BOX_KEYS = ("bbox", "box", "box_2d", "bbox_2d", "bounding_box", "boundingbox", "bounds", "rect")
 _POINT_KEYS = ("point", "point_2d", "coordinate")
 _EITHER_KEYS = ("coordinates", "coords", "position", "location")
+_LIST_KEYS = ("boxes", "bboxes", "points", "objects", "detections", "elements", "results", "annotations")
 _LABEL_KEYS = ("label", "name", "text", "class", "category", "field", "description", "type", "action")
 CORNER_KEYS = (
     ("x1", "y1", "x2", "y2"),
@@ -28,7 +30,7 @@ CORNER_KEYS = (
 )
 EXTENT_KEYS = (("x", "y", "width", "height"), ("x", "y", "w", "h"), ("left", "top", "width", "height"))
 _PARTS = {key for keys in CORNER_KEYS[:2] + CORNER_KEYS[3:] for key in keys} | {"x", "y"}
-_NOT_A_PLACE = re.compile(r"(^|_)(size|dimensions?|resolution|shape|range|scale|pages|scores|confidences)$")
+_NOT_A_PLACE = re.compile(r"(^|_)(size|dimensions?|resolution|shape|range|scale)$")
 
 
 class NoCoordinates(ReplyError):
@@ -90,23 +92,15 @@ class _Finder:
                 if isinstance(value, list) and value and isinstance(value[0], Mapping):
                     self.visit(value, "", depth + 1)
             return True
-        answered, pairs = False, []
-        for key, raw in node.items():
-            key, value = str(key), _plain(raw)
-            if _NOT_A_PLACE.search(key.lower()) and not (isinstance(value, list | tuple) and len(value) == 4):
+        # Beside a list that is plainly the answer, bare numbers are scores, sizes and the like.
+        listed = any(isinstance(fields.get(key), list) and not _is_flat(fields[key]) for key in _LIST_KEYS)
+        answered = False
+        for key, value in ((str(key), _plain(value)) for key, value in node.items()):
+            flat = isinstance(value, list | tuple) and _is_flat(value)
+            if (flat and listed) or (_NOT_A_PLACE.search(key.lower()) and not (flat and len(value) == 4)):
                 continue
-            inner = named if key.lower() in ("boxes", "bboxes", "points", "target") else key
-            if not (isinstance(value, list | tuple) and _is_flat(value)):
-                answered |= self.visit(value, inner, depth + 1)
-            elif len(value) == 2:
-                pairs.append((inner, value))
-            elif len(value) == 4 or not answered:
-                answered |= self.visit(value, inner, depth + 1)
-        for key, pair in pairs:
-            self._add(pair, key)
-        if fields.get("error") and not (self.boxes or self.points):
-            return False
-        return answered or bool(pairs)
+            answered |= self.visit(value, named if key.lower() in (*_LIST_KEYS, "target") else key, depth + 1)
+        return answered and not (fields.get("error") and not (self.boxes or self.points))
 
     def _entry(self, fields: dict[str, Any], label: str, depth: int) -> bool:
         """Collect an object that is itself a box or a point."""
@@ -194,8 +188,6 @@ def _owner(label: str) -> str:
 
 
 def _brief(value: Any) -> str:
-    import reprlib
-
     try:
         return "null" if value is None else reprlib.repr(value)[:120]
     except ValueError:  # An integer with too many digits to print.

@@ -14,6 +14,7 @@ from typing import TextIO
 from workbench.errors import InputError, ReplyError
 from workbench.formats.records import Record, record_from, text_file
 from workbench.formats.shapes import CORNER_KEYS, EXTENT_KEYS, check_count
+from workbench.geometry.facts import facts
 from workbench.geometry.marks import Marks
 from workbench.geometry.spaces import LARGEST_NUMBER
 
@@ -76,7 +77,7 @@ class _Table:
     def __init__(self, file: TextIO, path: str | os.PathLike[str]) -> None:
         for self.delimiter in ",;\t|":
             file.seek(0)
-            self.rows = csv.reader(file, delimiter=self.delimiter, skipinitialspace=True)
+            self.rows = csv.reader(_lines(file), delimiter=self.delimiter, skipinitialspace=True)
             if any(self._take_header(row, path) for row in islice(self.rows, 100)):
                 self.decimal_marks: set[str] = set()
                 return
@@ -165,6 +166,14 @@ class _Table:
         except ValueError:
             pass
         raise ReplyError(f"line {line} has {cell!r:.40} where a number is needed")
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    limit = facts()["input"]["line_bytes"]
+    while line := file.readline(limit + 1):
+        if len(line) > limit:
+            raise csv.Error(f"a line is longer than the limit of {limit:,} characters")
+        yield line
 
 
 def _unguarded(text: str) -> str:

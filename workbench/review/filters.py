@@ -21,7 +21,7 @@ _PROBLEM_KINDS = {
     "refused": ("Claude refused",),
     "cut off": ("cut off",),
     "missing image": ("is missing",),
-    "ambiguous image": ("several images match",),
+    "ambiguous image": ("several images match", "has several pages"),
     "outside the folder": ("leads outside",),
     "unreadable image": ("cannot read ", "has changed", "unreadable: "),
     "unknown model": ("name the tier",),

@@ -34,7 +34,7 @@ class Case:
         """A simulated `Message`: the true boxes, or their centres, as `model` sees them, 1 to 2 px off."""
         framing = Framing.of(self.image.size, model, sent=sent, crop=crop)
         seen = framing.convert(self.truth, "resized").array
-        visible = ((seen >= 0) & (seen <= np.tile(framing.resized, 2))).all(axis=1)
+        visible = [min(box) >= 0 and all(box[2:] <= framing.resized) for box in seen]
         noise = np.random.default_rng(self.seed).uniform(-1.5, 1.5, seen.shape)
         numbers = (seen[:, :2] + seen[:, 2:]) / 2 + noise[:, :2] if points else seen + noise
         keys = ("x", "y") if points else ("x1", "y1", "x2", "y2")

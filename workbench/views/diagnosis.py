@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 from workbench.diagnosis.verdict import Assessment
@@ -77,9 +78,11 @@ class Diagnosis(Shown, Generic[S]):
         return Finding(self, self._still())
 
     def _still(self) -> bytes:
-        if "_picture" not in self.__dict__:
-            self._picture = self.figure().to_jpeg()
         return self._picture
+
+    @cached_property
+    def _picture(self) -> bytes:
+        return self.figure().to_jpeg()
 
     def __repr__(self) -> str:
         return "\n\n".join(filter(None, [self._text(), self.change]))

@@ -106,6 +106,7 @@ class Gallery {
         for (const tile of tiles) {
           this.alive.add(tile);
           tile.draw(this.reading, this.compare);
+          for (const stage of tile.stages) stage.image.decode?.().catch(() => {});
         }
         return { ...page, tiles };
       });
@@ -187,7 +188,7 @@ class Gallery {
 
   give(tiles, changes) {
     this.judged = true;
-    this.verdicts.give(tiles, changes, { query: this.query, number: this.page.number, cursor: this.cursor });
+    this.verdicts.give(tiles, changes, { query: this.query, number: this.page?.number ?? 0, cursor: this.cursor });
   }
 
   undo() {
@@ -213,7 +214,6 @@ class Gallery {
     const tile = this.noted;
     this.noted = null;
     if (tile && keep && this.noteField.value !== tile.said.note) this.give([tile], { note: this.noteField.value });
-    this.root.focus({ preventScroll: true });
     this.noteField.hidden = true;
   }
 

@@ -6,8 +6,6 @@ import math
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from workbench.formats.images import Picture
 from workbench.formats.pixels import decode, encode
 from workbench.geometry.coordinates import Boxes

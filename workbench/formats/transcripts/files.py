@@ -115,7 +115,7 @@ def locate(path: Path) -> tuple[Folder, str]:
 
 def json_values(folder: Folder, name: str, notes: list[str]) -> Iterator[Any]:
     """The one value of a JSON file, or each value of a JSON Lines file in turn."""
-    document, line_limit = (facts()["input"][key] for key in ("transcript_bytes", "transcript_line_bytes"))
+    document, line_limit = (facts()["input"][key] for key in ("json_bytes", "transcript_line_bytes"))
     whole = (folder.size(name) or 0) <= document
     limit = document if whole else line_limit
     too_large = f"the limit is {document:,} bytes for a JSON file, and then {line_limit:,} for a line"
