@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from workbench.diagnosis.exhibits import Exhibit
+from workbench.diagnosis.fits import SQUEEZE, Fit
 from workbench.diagnosis.hearing import Finding, Hearing
 from workbench.diagnosis.parts import TRAITS, Condition, Part
 from workbench.diagnosis.search import fitted
 from workbench.diagnosis.support import Support
 from workbench.diagnosis.suspects import Suspects, guessed, named
+from workbench.geometry.readings import READINGS, Reading
 from workbench.geometry.spaces import Floats
 
 _WORTH_A_LOOK, _WORTH_A_SPLIT, _MOST_SPLITS = 1, 9, 3
-_FEW, _MOST_ALONE = 3, 24
+_FEW, _MOST_ALONE, _NEARLY_ALL = 3, 24, 0.8
 
 
 class Ruling(NamedTuple):
@@ -27,8 +29,28 @@ class Ruling(NamedTuple):
     """Rulings on single images of the part that have a fault of their own."""
 
 
-def inquire(exhibits: Sequence[Exhibit], known: Suspects, part: Part = ()) -> list[Ruling]:
+def inquire(exhibits: Sequence[Exhibit], known: Suspects) -> list[Ruling]:
     """Rulings on parts that together cover the batch. `known` are suspects from earlier searches."""
+    rulings = _rulings(exhibits, known, ())
+    # Among evenly spaced lines, a search of the whole can miss what a search of one part finds.
+    local = [one for ruling in rulings for one in (ruling, *ruling.exceptions[:_FEW]) if one.part]
+    fits: Suspects = {fit: SQUEEZE.surprise for ruling in local for fit in _for_any_image(ruling)}
+    if fits and (whole := Hearing(exhibits, named(exhibits)).plus(fits)).convincing:
+        best = whole.suspects[whole.best]
+        if best in fits and whole.share(whole.best) >= _NEARLY_ALL:
+            return _rulings(exhibits, known | {best: fits[best]}, ())
+    return rulings
+
+
+def _for_any_image(ruling: Ruling) -> Iterator[Reading]:
+    """A part's free fit, if it has one, and the same as a size that every image was squeezed to."""
+    if (fix := ruling.finding.fix) and ":fit:" in fix.key:
+        yield fix
+        if fix.id == "sent-size" and (size := fix.divisor(ruling.hearing.exhibits[0].framing)):
+            yield Fit(READINGS["normalized:1000"], SQUEEZE, (1000 / size[0], 1000 / size[1], 0, 0)).reading
+
+
+def _rulings(exhibits: Sequence[Exhibit], known: Suspects, part: Part) -> list[Ruling]:
     hearing = _heard(exhibits, known)
     finding, (gain, condition) = hearing.finding(), _best_split(hearing)
     worthwhile = gain >= _WORTH_A_SPLIT and len(part) < _MOST_SPLITS
@@ -37,7 +59,7 @@ def inquire(exhibits: Sequence[Exhibit], known: Suspects, part: Part = ()) -> li
     if min(map(len, halves.values()), default=0) < _FEW and (exceptions := _one_by_one(hearing)):
         return [Ruling(part, hearing, finding._replace(sure=True), exceptions)]
     whole = Ruling(part, hearing, finding._replace(sure=finding.sure and gain < _WORTH_A_LOOK))
-    rulings = [r for side, half in halves.items() for r in inquire(half, hearing.surprises, (*part, side))]
+    rulings = [r for side, half in halves.items() for r in _rulings(half, hearing.surprises, (*part, side))]
     return rulings if _differ(rulings, whole) else [whole]
 
 
