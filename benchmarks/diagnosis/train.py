@@ -16,7 +16,7 @@ import numpy as np
 
 import workbench.diagnosis
 from benchmarks.diagnosis.faults import load, scattered
-from workbench.diagnosis.edges import Edges
+from workbench.diagnosis.edges import Edges, grey
 from workbench.diagnosis.network import Network
 from workbench.diagnosis.outlines import CHANCE, GAIN, GAPS, INWARD
 from workbench.diagnosis.support import kernels
@@ -35,7 +35,7 @@ def examples(folder: Path, random: np.random.Generator) -> dict[str, Examples]:
     scenes = load(folder)
     for scene in scenes * max(1, 60 // len(scenes)):
         size = scene.picture.size.within(*[random.uniform(750, 2000)] * 2)
-        gray = decode(scene.picture, size, gray=True, fast=True)
+        gray = grey(decode(scene.picture, size, fast=True))
         edges = Edges((gray * random.choice([1, 1, 0.7, 0.4])).astype(np.uint8))
         every = random.permutation(scene.boxes) * np.tile(np.divide(size, scene.picture.size), 2)
         boxes = every[:14]

@@ -70,7 +70,7 @@ def test_cmyk_red_is_red(kind):
 )
 def test_deep_grey_keeps_its_tones(samples, expected):
     data = encoded(Image.fromarray(np.array([samples], np.uint16)))
-    assert decode(open_image(data), gray=True)[0] == approx(expected, abs=1)
+    assert decode(open_image(data))[0, :, 1] == approx(expected, abs=1)
 
 
 def test_transparency_is_flattened_on_white():
@@ -107,7 +107,7 @@ def test_orientation_in_xmp_or_after_the_pixels():
 @pytest.mark.parametrize("size", [(80, 30), (213, 97), (640, 240), (500, 60)])
 @pytest.mark.parametrize("kind", ["PNG", "JPEG"])
 def test_scaling_moves_nothing(kind, size):
-    ink = 255.0 - decode(open_image(encoded(IMAGE, kind, quality=98)), Size(*size), gray=True, fast=True)
+    ink = 255.0 - decode(open_image(encoded(IMAGE, kind, quality=98)), Size(*size), fast=True)[..., 1]
     rows, columns = np.indices(ink.shape) + 0.5
     centre = [(columns * ink).sum() / ink.sum(), (rows * ink).sum() / ink.sum()]
     assert centre == approx([64 * size[0] / 320, 32 * size[1] / 120], abs=0.35)

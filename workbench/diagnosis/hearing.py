@@ -23,6 +23,10 @@ _HABIT = ((3, 4.5, 8), (0, 0.1, 0.35))
 """The surprise of the table, of a guess and of a free fit, and what each has to gain on every mark."""
 _HABIT_IN_PRINT, _BUSYNESS = 0.04, 0.7
 """On a page or a screen: what any change has to gain on every mark, and how much of `vague` is ignored."""
+_HABIT_IN_PHOTOS = 0.08
+"""In a photograph, a smaller gain on every mark may be the labeller's habit as well as a fault."""
+_PLENTY = 100
+"""If this many marks fit worse than chance under every suspect, more will not help."""
 _LOPSIDED = 8
 """How far one axis's support may fall short of a quarter of the other's."""
 
@@ -141,9 +145,10 @@ class Hearing:
     def finding(self) -> Finding:
         best, apart = self.best, self.apart(self.best)
         reading, leads = self.suspects[best], self._ranks[apart < self.tolerance.named].max() - self._ranks
+        marks = self.support.marks[best]
         if not self.fits(best):
-            return Finding("undecided", None, (), False)
-        if best and leads[0] < _OVER_IN_FORCE:
+            return Finding("undecided", None, (), bool(marks >= _PLENTY and self.support.total[best] < 0))
+        if best and leads[0] < max(_OVER_IN_FORCE, _HABIT_IN_PHOTOS * (marks - self.support.printed[best])):
             return Finding("undecided", None, (reading, None), False)
         for column in np.flatnonzero((apart >= self.tolerance.rival) & (leads < _OVER_RIVAL)):
             rival = self.suspects[column]

@@ -19,21 +19,15 @@ Pixels = NDArray[np.uint8]
 
 
 def decode(
-    picture: Picture,
-    size: Size | None = None,
-    crop: Rect | None = None,
-    *,
-    gray: bool = False,
-    fast: bool = False,
+    picture: Picture, size: Size | None = None, crop: Rect | None = None, *, fast: bool = False
 ) -> Pixels:
-    """`crop` of the picture at exactly `size`, as (height, width, 3), or (height, width) if `gray`.
+    """`crop` of the picture at exactly `size`, as (height, width, 3).
 
     `fast` trades a little sharpness for speed. It never moves anything.
     """
     with _decoding(picture):
-        image = _pipeline(picture, size, crop, gray, fast)
-        shape = (image.height, image.width) if gray else (image.height, image.width, 3)
-        return np.frombuffer(image.write_to_memory(), np.uint8).reshape(shape)
+        image = _pipeline(picture, size, crop, fast)
+        return np.frombuffer(image.write_to_memory(), np.uint8).reshape(image.height, image.width, 3)
 
 
 def encode(pixels: Pixels, kind: str, **options: Any) -> bytes:
@@ -58,7 +52,7 @@ def _decoding(picture: Picture) -> Iterator[None]:
         raise ImageError(f"cannot read {picture.name}: it is damaged or truncated ({reason})") from error
 
 
-def _pipeline(picture: Picture, size: Size | None, crop: Rect | None, gray: bool, fast: bool) -> Any:
+def _pipeline(picture: Picture, size: Size | None, crop: Rect | None, fast: bool) -> Any:
     region = crop or Rect(0, 0, *picture.size)
     size = size or region.size
     if picture.kind == "pdf":
@@ -68,14 +62,12 @@ def _pipeline(picture: Picture, size: Size | None, crop: Rect | None, gray: bool
     else:
         # Crop and scale as stored, and turn last: turning needs the whole image in memory.
         stored_size = Size(*size[::-1]) if picture.orientation >= 5 else size
-        image = _scaled(picture, _stored(region, picture), stored_size, gray, fast)
+        image = _scaled(picture, _stored(region, picture), stored_size, fast)
         image = _upright(image, picture.orientation)
-    if gray:
-        return image if image.bands == 1 else image[1]
     return image if image.bands == 3 else image.bandjoin([image, image])
 
 
-def _scaled(picture: Picture, region: Rect, size: Size, gray: bool, fast: bool) -> Any:
+def _scaled(picture: Picture, region: Rect, size: Size, fast: bool) -> Any:
     across, down = size.width / region.size.width, size.height / region.size.height
     shrink = 1
     if picture.kind == "jpeg":
@@ -90,8 +82,6 @@ def _scaled(picture: Picture, region: Rect, size: Size, gray: bool, fast: bool) 
     if (width, height) != (image.width, image.height):
         image = image.crop(left, top, width, height)
     image = _plain(image, picture)
-    if gray and image.bands == 3:
-        image = image.recomb([[0.299, 0.587, 0.114]]).linear(1, 0.5, uchar=True)
     if size == (width, height) and shrink == 1:
         return image
     if max(across, down) > 1:
