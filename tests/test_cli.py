@@ -128,5 +128,6 @@ def test_lab_copies_the_notebooks_but_never_over_a_file(tmp_path, monkeypatch):
     main(["lab", str(tmp_path), "--no-browser"])
     assert (tmp_path / "02_4k_screenshot.ipynb").read_text() == "mine"
     assert json.loads((tmp_path / "01_a4_scan.ipynb").read_text("utf-8"))["cells"]
-    assert (started[:3], started[-1]) == ([sys.executable, "-m", "jupyterlab"], "--no-browser")
+    assert started[:3] == [sys.executable, "-m", "jupyterlab"]
+    assert "--no-browser" in started
     assert not any("token" in part or "password" in part for part in started)

@@ -129,6 +129,8 @@ def _lab(arguments: argparse.Namespace) -> int:
                 file.write(notebook.read_bytes())
     first = f"--LabApp.default_url=/lab/tree/{notebooks[0].name}"
     command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder}", first, *arguments.rest]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # As in most containers. The token is still required.
+        command.append("--allow-root")
     os.execv(sys.executable, command)
 
 
