@@ -44,14 +44,18 @@ class Bench:
 
     def supports(self, base: Reading, numbers: Floats) -> Floats:
         """The support for each row of (scale x, scale y, offset x, offset y), applied after `base`."""
+        support = self.weighed(base, numbers)
+        return support.total - support.vague / 2
+
+    def weighed(self, base: Reading, numbers: Floats, stride: int = 1) -> Support:
+        """The same in its parts, from every `stride`th box."""
         tallies = []
         for index, (boxes, points) in enumerate(self._place(base)):
             scale = numbers[:, None, :2]
             offset = numbers[:, None, 2:] * self.exhibits[index].zoom + self._corners[index]
-            boxes = boxes * np.tile(scale, 2) + np.tile(offset, 2)
+            boxes = boxes[index % stride :: stride] * np.tile(scale, 2) + np.tile(offset, 2)
             tallies.append(weigh(self._witnesses[index], boxes, points * scale + offset))
-        support = Support.of(np.sum(tallies, axis=0))
-        return support.total - support.vague / 2
+        return Support.of(np.sum(tallies, axis=0))
 
     def scan(self, base: Reading, across: Floats, down: Floats, marks: int) -> Floats:
         """By about `marks` marks, a rough score for each (scale, offset) `down` with each `across`."""

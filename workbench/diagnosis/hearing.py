@@ -34,6 +34,9 @@ _IN_PHOTOS, _IN_PRINT = np.array([[0.31, 0.1], [0.38, 0.33]])
 """The share of the marks that must fit, and how much more if there is only one."""
 _MOST_NEEDED, _CONVINCING = 0.8, 0.7
 
+_FREE, _MOST_CLICKS, _HEAP = 8, 0.78, 100
+"""From the first surprise up, a fit to clicks alone needs this share to hit, over this many pixels."""
+
 _GUESSWORK, _GRADE = 4, 1
 """Suspects outside the table have more surprise than the first. Kinds of suspect differ by the second."""
 _SAME = 1.0
@@ -128,6 +131,12 @@ class Hearing:
         lenience = (1 - printed) * (surprise < _GUESSWORK)
         passable, luck = _IN_PHOTOS + printed * (_IN_PRINT - _IN_PHOTOS)
         needed = passable + luck / math.sqrt(marks) + surprise / 10 / marks
+        if self.tolerance == _COARSE and surprise >= _FREE:
+            # Some scale and offset puts most clicks on something, not least by heaping them on one spot.
+            spread = np.ptp(self._places[column].reshape(-1, 2), axis=0).max()
+            needed = max(needed, _MOST_CLICKS)
+            if spread < _HEAP:
+                return False
         return bool(self._evident[column]) or bool(
             self.scores[column] >= _OVER_CHANCE + vague * (1 - lenience / 2)
             and min(across, down) >= max(-5 * lenience, max(across, down) / 4 - _LOPSIDED)
@@ -139,7 +148,9 @@ class Hearing:
         """Whether the best suspect fits so well that no search could find a better one elsewhere."""
         sharp = self.scores[self.best] - self.support.vague[self.best]
         share = self.share(self.best)
-        strong = (sharp >= _BEYOND_DOUBT and share >= _CONVINCING) or sharp >= 3 * _BEYOND_DOUBT
+        # Among evenly spaced rows, one of the many guessed sizes is often a near fit to the wrong rows.
+        guess = _GUESSWORK < self.surprise[self.best] < _FREE
+        strong = sharp >= _BEYOND_DOUBT if share >= _CONVINCING else sharp >= 3 * _BEYOND_DOUBT and not guess
         return bool(self.fits(self.best) and strong)
 
     def finding(self) -> Finding:

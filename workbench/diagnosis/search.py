@@ -17,6 +17,8 @@ from workbench.geometry.spaces import Floats
 _SCANNED_MARKS, _REFINED = 48, 3
 _BUDGET = 500
 """Marks times placements that are weighed in full, for each kind of fit."""
+_SWEEP = np.arange(-320, 321, 5)
+"""The moves that a promising fit tries along each axis, in working pixels."""
 
 
 def fitted(hearing: Hearing, *, anywhere: bool) -> Suspects:
@@ -25,7 +27,7 @@ def fitted(hearing: Hearing, *, anywhere: bool) -> Suspects:
     starts = [_restated(bench, best)]
     if anywhere:
         found = sorted(_starts(bench), key=lambda pair: -pair[0])
-        starts += [fit for _, fit in found[:_REFINED]]
+        starts += [_swept(bench, fit) if score > 0 else fit for score, fit in found[:_REFINED]]
     suspects: Suspects = {}
     for start in filter(None, starts):
         if _is_news(hearing, fit := _refined(bench, start)):
@@ -48,6 +50,25 @@ def _is_news(hearing: Hearing, fit: Fit) -> bool:
     suspects = [hearing.suspects[hearing.best], fit.reading]
     moves = (np.abs(np.diff(placed, axis=0)) for e in hearing.exhibits for placed in e.place(suspects))
     return any(move.max(initial=0) >= hearing.tolerance.fitted for move in moves)
+
+
+def _swept(bench: Bench, fit: Fit) -> Fit:
+    """The best place along each axis. Among evenly spaced rows, a rough peak may be whole rows off."""
+    if not len(bench.exhibits[0].boxes):
+        return fit
+    moves = _SWEEP[:, None] * bench.pixel
+    numbers, shifts = np.tile(fit.numbers, (len(moves), 1)), RIGHT in fit.freedom.directions
+    if shifts:
+        numbers[:, 2:] += moves
+    else:
+        stretch = moves / bench.spread(fit.base).high
+        stretch = stretch.min(axis=1, keepdims=True) if fit.freedom == SCALE else stretch
+        numbers[:, :2] = np.maximum(numbers[:, :2] + stretch, numbers[:, :2] / 2)
+    support = bench.weighed(fit.base, numbers, stride=-(-bench.marks // _SCANNED_MARKS))
+    rows = [support.across.argmax(), support.down.argmax()]
+    apart = numbers[rows * 2, range(4)]
+    options = np.array([fit.numbers, numbers[support.total.argmax()], *[apart] * (fit.freedom != SCALE)])
+    return fit._replace(numbers=tuple(options[bench.supports(fit.base, options).argmax()]))
 
 
 def _refined(bench: Bench, fit: Fit) -> Fit:
