@@ -58,7 +58,8 @@ def _rulings(exhibits: Sequence[Exhibit], known: Suspects, part: Part) -> list[R
     halves = {side: [exhibit for exhibit in exhibits if side.holds(exhibit.item)] for side in sides}
     if min(map(len, halves.values()), default=0) < _FEW and (exceptions := _one_by_one(hearing)):
         return [Ruling(part, hearing, finding._replace(sure=True), exceptions)]
-    whole = Ruling(part, hearing, finding._replace(sure=finding.sure and gain < _WORTH_A_LOOK))
+    settled = gain < _WORTH_A_LOOK or finding.verdict == "undecided"
+    whole = Ruling(part, hearing, finding._replace(sure=finding.sure and settled))
     rulings = [r for side, half in halves.items() for r in _rulings(half, hearing.surprises, (*part, side))]
     return rulings if _differ(rulings, whole) else [whole]
 
