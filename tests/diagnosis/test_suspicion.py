@@ -67,3 +67,9 @@ def test_scores_are_kept_until_the_file_changes(tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(ImageError, match=r"page\.png"):
         suspicion(item)
+
+
+def test_a_remembered_reason_is_not_given_for_another_label():
+    blank = np.full((400, 400), 255, np.uint8)
+    for label in ("total", "date"):
+        assert label in suspicion(Item.of(blank, {label: [100, 100, 200, 150]})).reason

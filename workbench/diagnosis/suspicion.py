@@ -43,7 +43,8 @@ def suspicion(item: Item) -> Suspicion:
     picture, framing = item.usable()
     boxes, points = item.place(clamp=False)
     size, swapped = working_size(framing), [REVERSED in flags for flags in boxes.flags]
-    key = (_METHOD, picture.stamp(), size, boxes.array.tobytes(), points.array.tobytes(), swapped)
+    marks = boxes.array.tobytes(), points.array.tobytes(), swapped, item.marks.packed_labels
+    key = (_METHOD, picture.stamp(), size, marks)
     if known := _CACHE.get(key):
         return msgspec.msgpack.decode(known, type=Suspicion)
 
