@@ -7,7 +7,8 @@ import workbench as wb
 from tests.making import write_lines
 
 CELLS = (
-    "import workbench as wb\nbatch = wb.load('job/out.jsonl', model='standard', mapped=True)\nbatch.gallery()",
+    "import workbench as wb\nbatch = wb.load('job/out.jsonl', model='standard', mapped=True)\n"
+    "batch.gallery()",
     "batch.report('job/report.html')\nbatch.export('job/fixed.jsonl')",
 )
 
