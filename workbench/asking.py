@@ -15,6 +15,7 @@ from workbench.claude.prepare import prepare
 from workbench.claude.question import MAX_TOKENS, Question
 from workbench.errors import InputError
 from workbench.formats.images import page_count
+from workbench.geometry.coordinates import extents
 from workbench.geometry.spaces import Rect
 from workbench.result import Result
 
@@ -67,7 +68,7 @@ def ask_closer(
     picture, framing = result.item.usable()
     labels = result.item.marks.labels
     index = _index(which, labels)
-    box = [*result.boxes, *np.tile(result.points, 2)][index]
+    box = extents(*result.item.place())[index]
     if margin is None:
         margin = max(_LEAST_MARGIN, (box[2:] - box[:2]).max() / 2)
     elif not margin >= 0:

@@ -139,12 +139,12 @@ def _check(arguments: argparse.Namespace) -> int:
     diagnosis = batch.diagnose(arguments.truth, sample=arguments.sample)
     if arguments.report:
         batch.report(arguments.report, diagnosis)
-    unusable = len(batch.filter(problem=True)) + len(diagnosis.assessment.unreadable)
     if arguments.json:
         from workbench.review.check import write_check
 
         unusable = write_check(sys.stdout.buffer, list(batch.rows()), diagnosis.assessment)
     else:
+        unusable = len(batch.filter(problem=True)) + len(diagnosis.assessment.unreadable)
         print(_printable("\n".join([f"{diagnosis}\n\n{batch}", *diagnosis.assessment.unreadable.values()])))
     if unusable or diagnosis.verdict == "misaligned":
         return FOUND

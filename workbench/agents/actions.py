@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 from workbench.errors import InputError
+from workbench.formats.shapes import is_coordinate
 from workbench.formats.transcripts.blocks import as_dict, as_text
-from workbench.geometry.spaces import LARGEST_NUMBER, Size
+from workbench.geometry.spaces import Size
 
 Numbers = tuple[float, ...]
 
@@ -44,13 +44,9 @@ _ENDS = ("coordinate", "target")
 def numbers(value: Any, count: int, what: str) -> Numbers:
     """`value` as `count` finite numbers, just as they were given."""
     values = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(values, list | tuple) and len(values) == count and all(map(_is_number, values)):
+    if isinstance(values, list | tuple) and len(values) == count and all(map(is_coordinate, values)):
         return tuple(number.item() if hasattr(number, "item") else number for number in values)
     raise InputError(f"{what} must be {count} numbers, not {value!a:.80}")
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) <= LARGEST_NUMBER  # type: ignore[operator]
 
 
 def places(fields: Mapping[str, Any]) -> dict[str, Numbers]:

@@ -4,19 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from workbench.errors import ModelError
 from workbench.formats.transcripts.form import Image
 from workbench.geometry.facts import facts
-from workbench.geometry.models import has_short_context, model_facts, tier_of
-from workbench.geometry.resize import Tier
-
-
-def known_tier(model: str | None) -> Tier | None:
-    """The model's tier, or None where a transcript names no model or one that cannot be placed."""
-    try:
-        return tier_of(model) if model else None
-    except ModelError:
-        return None
+from workbench.geometry.models import has_short_context, known_tier, model_facts
 
 
 def binds_thinking(model: str | None) -> bool:

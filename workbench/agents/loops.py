@@ -11,12 +11,12 @@ from typing import NamedTuple
 from workbench.agents.cache import tokens_of, tokens_of_image
 from workbench.agents.calls import Turn, turns
 from workbench.agents.history import Shot, require_counts
-from workbench.agents.limits import Load, known_tier
+from workbench.agents.limits import Load
 from workbench.agents.run import Run
 from workbench.errors import InputError, ModelError
 from workbench.formats.transcripts.form import Image
 from workbench.geometry.facts import facts
-from workbench.geometry.models import resized_size, tier_of
+from workbench.geometry.models import known_tier, resized_size, tier_of
 from workbench.geometry.resize import Tier, image_tokens
 from workbench.geometry.spaces import Size
 

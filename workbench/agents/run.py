@@ -5,13 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from typing import Any
 
-from workbench.agents.limits import known_tier
 from workbench.agents.steps import Step, follow
 from workbench.errors import InputError
 from workbench.formats.transcripts.form import Image
 from workbench.formats.transcripts.reader import read_transcript
 from workbench.geometry.framing import Framing
-from workbench.geometry.models import tier_of
+from workbench.geometry.models import known_tier, model_or, tier_of
 from workbench.geometry.resize import Tier
 from workbench.geometry.spaces import Size
 
@@ -26,8 +25,7 @@ class Run:
         self.transcript = read_transcript(source)
         self.steps = follow(self.transcript)
         self.screen = given or self.transcript.screen
-        named = self.transcript.model
-        self.model = named if known_tier(named) else model or named
+        self.model = model_or(self.transcript.model, model)
         self.notes = list(self.transcript.notes)
         if model and model != self.model:
             self.notes.append(f"The transcript names its model, {self.model}, so {model} was not used.")

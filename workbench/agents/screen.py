@@ -11,7 +11,7 @@ import numpy as np
 from workbench.agents.actions import CAPTURES, NOT_EXECUTED, numbers, places, require_inside
 from workbench.errors import ImageError, InputError
 from workbench.formats import pixels
-from workbench.formats.images import open_image
+from workbench.formats.images import base64_length, open_image
 from workbench.formats.transcripts.blocks import as_dict
 from workbench.geometry.facts import facts
 from workbench.geometry.framing import Framing
@@ -169,7 +169,7 @@ class Screen:
             )
         image = pixels.decode(picture, size, cut)
         kind, data = "png", pixels.encode(image, "png")
-        if len(data) * 4 / 3 > min(facts()["api"]["image_base64_bytes"].values()):
+        if base64_length(len(data)) > min(facts()["api"]["image_base64_bytes"].values()):
             kind, data = "jpeg", pixels.encode(image, "jpeg", Q=85)
         return {"media_type": f"image/{kind}", "data": base64.b64encode(data).decode()}
 

@@ -89,7 +89,7 @@ def table(estimates: Sequence[Estimate]) -> str:
     rows = [("model", "tier", f"{first.size} is seen as", "limit", "tokens", "images", "replies")]
     for row in estimates:
         model = "(any)" if row.model == row.tier else row.model + " *" * row.unverified
-        costs = _dollars(row.cost), _dollars(row.reply_cost)
+        costs = dollars(row.cost), dollars(row.reply_cost)
         rows.append((model, row.tier, str(row.resized), row.limit or "fits", f"{row.tokens:,}", *costs))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map("{:{}{}}".format, cells, "<<<<>>>", widths)) for cells in rows]
@@ -102,7 +102,7 @@ def table(estimates: Sequence[Estimate]) -> str:
     return "\n".join(lines)
 
 
-def _dollars(amount: float | None) -> str:
+def dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"
     return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}"

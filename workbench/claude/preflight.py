@@ -13,11 +13,11 @@ import numpy as np
 
 from workbench.claude.client import calling, connect
 from workbench.claude.cost import Estimate, estimate, table
-from workbench.claude.prepare import base64_length, prepare
+from workbench.claude.prepare import prepare
 from workbench.claude.question import Question
 from workbench.claude.sources import files_in, is_folder, pages_of
 from workbench.errors import ImageError, InputError
-from workbench.formats.images import Picture
+from workbench.formats.images import Picture, base64_length
 from workbench.geometry.facts import facts
 from workbench.geometry.models import has_short_context, tier_of
 from workbench.geometry.spaces import Size

@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.errors import ImageError, ModelError
 from workbench.formats import pixels
-from workbench.formats.images import Picture, open_image
+from workbench.formats.images import Picture, base64_length, open_image
 from workbench.formats.items import Item
 from workbench.formats.replies import parse_reply
 from workbench.geometry.coordinates import Boxes, Points
@@ -97,10 +97,6 @@ def prepare(
         if base64_length(len(data)) <= limit:
             return Prepared(picture, framing, models[0], f"image/{kind}", data)
     raise ImageError(f"{picture.name} cannot be encoded at {framing.sent} within {limit:,} bytes (the limit)")
-
-
-def base64_length(length: int) -> int:
-    return -(-length // 3) * 4
 
 
 def _encodings(picture: Picture, array: pixels.Pixels) -> Iterator[tuple[str, bytes]]:

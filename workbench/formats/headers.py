@@ -31,6 +31,10 @@ class Header(NamedTuple):
     orientation: int = 1
     pages: int = 1
 
+    @property
+    def upright(self) -> tuple[int, int]:
+        return (self.height, self.width) if self.orientation >= 5 else (self.width, self.height)
+
 
 def reader(data: bytes) -> Read:
     return lambda offset, count: data[offset : offset + count]

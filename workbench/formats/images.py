@@ -107,6 +107,10 @@ def page_count(picture: Picture) -> int:
     return read_header(reader(picture.source), len(picture.source)).pages
 
 
+def base64_length(length: int) -> int:
+    return -(-length // 3) * 4
+
+
 def _unreadable(name: str, error: Exception) -> ImageError:
     reason = "the file is missing" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", "")
     return ImageError(f"cannot read {name}: {reason or error}")
@@ -129,7 +133,7 @@ def _file_header(path: str, page: int) -> Header:
 
 
 def _picture(source: Any, header: Header, page: int, dpi: float | None) -> Picture:
-    kind, width, height, orientation, pages = header
+    kind, _, _, orientation, pages = header
     if kind == "pdf":
         from workbench.formats import pdf
 
@@ -138,7 +142,7 @@ def _picture(source: Any, header: Header, page: int, dpi: float | None) -> Pictu
     elif page > pages:
         raise ImageError(f"there is no page {page}; the last page is {pages}")
     else:
-        size, dpi = (height, width) if orientation >= 5 else (width, height), None
+        size, dpi = header.upright, None
     return Picture(source, kind, _checked(*size), orientation, page, dpi)
 
 

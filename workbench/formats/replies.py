@@ -7,13 +7,13 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from workbench.errors import ModelError, ReplyError
+from workbench.errors import ReplyError
 from workbench.formats.prose import marks_in_text
 from workbench.formats.shapes import NoCoordinates, check_count, marks_in
 from workbench.geometry.coordinates import Boxes, Points
 from workbench.geometry.facts import facts
 from workbench.geometry.marks import Marks
-from workbench.geometry.models import tier_of
+from workbench.geometry.models import model_or
 from workbench.geometry.spaces import LARGEST_NUMBER
 
 _STOPPED = {
@@ -67,14 +67,7 @@ class Reply(NamedTuple):
     input_tokens: int | None = None
 
     def model_or(self, fallback: str | None) -> str | None:
-        """The model that the reply names. `fallback` serves if it names none that can be placed."""
-        if self.model is None or fallback is None:
-            return self.model or fallback
-        try:
-            tier_of(self.model)
-        except ModelError:
-            return fallback
-        return self.model
+        return model_or(self.model, fallback)
 
 
 def parse_reply(reply: Any) -> Reply:

@@ -20,6 +20,7 @@ from workbench.formats.replies import Reply
 from workbench.formats.shapes import writable
 from workbench.geometry.framing import Framing
 from workbench.geometry.marks import Marks
+from workbench.geometry.models import model_or
 from workbench.geometry.readings import RESIZED
 from workbench.work import progress
 
@@ -59,9 +60,7 @@ def _item(record: Record, images: Folder | Lookup, model: str | None, mapped: bo
         reply = record.answer()
     except InputError as error:
         reply, problem = _NO_REPLY, str(error)
-    if record.model:
-        model = Reply(reply.marks, record.model).model_or(model)
-    model = reply.model_or(model)
+    model = reply.model_or(model_or(record.model, model))
     mapped = mapped if record.mapped is None else record.mapped
     try:
         if name or identifier:

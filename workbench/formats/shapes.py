@@ -50,6 +50,10 @@ def writable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def is_coordinate(value: Any) -> bool:
+    return _is_number(value) and bool(abs(value) <= LARGEST_NUMBER)
+
+
 def check_count(count: int) -> None:
     if count > (limit := facts()["input"]["marks"]):
         raise ReplyError(f"the reply has more boxes and points than the limit of {limit:,}")
@@ -176,7 +180,7 @@ def _is_two_corners(value: Any) -> bool:
 
 def _numbers(values: list[Any] | tuple[Any, ...], label: str) -> list[float]:
     for value in values:
-        if not (_is_number(value) and abs(value) <= LARGEST_NUMBER):
+        if not is_coordinate(value):
             raise ReplyError(
                 f"{_owner(label)} has {_brief(value)} where a number is needed: {_brief(values)}"
             )

@@ -97,6 +97,11 @@ class Boxes(Coordinates):
         return iou(self.array, other.array)
 
 
+def extents(boxes: Boxes, points: Points) -> Floats:
+    """Each box, and then each point as a box with no area."""
+    return np.concatenate([boxes.array, np.tile(points.array, 2)])
+
+
 def iou(a: Floats, b: Floats) -> Floats:
     """Intersection over union of (..., 4) arrays, which broadcast. 0 where both boxes are empty."""
     overlap = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])

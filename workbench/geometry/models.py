@@ -64,6 +64,21 @@ def _tier_of(model: str) -> Tier:
     return Tier.named("high" if list(version) >= facts()["resize"]["high_tier_from"] else "standard")
 
 
+def known_tier(model: str | None) -> Tier | None:
+    """The model's tier, or None if there is no model or it cannot be placed."""
+    try:
+        return tier_of(model) if model else None
+    except ModelError:
+        return None
+
+
+def model_or(named: str | None, fallback: str | None) -> str | None:
+    """The model that some input names. `fallback` serves if it names none that can be placed."""
+    if named is None or fallback is None:
+        return named or fallback
+    return named if known_tier(named) else fallback
+
+
 def tier_for(size: Size, model: str | Tier | None) -> Tier:
     """The model's tier. Without a model, any tier, provided that both treat `size` alike."""
     if model is not None:

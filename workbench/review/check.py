@@ -35,7 +35,7 @@ def write_check(file: BinaryIO, rows: Sequence[Row], assessment: Assessment) -> 
 
 
 def _scored(row: Row, found: Suspicion, assessment: Assessment) -> dict[str, Any]:
-    record: dict[str, Any] = to_record(row) | {"suspicion": round(found.image, 6), "reason": found.reason}
+    record: dict[str, Any] = to_record(row) | {"suspicion": found.image, "reason": found.reason}
     marks = record["boxes"] + record["points"]
     fixed: Sequence[list[float] | None] = [None] * len(marks)
     if assessment.verdict == "misaligned":
@@ -44,5 +44,5 @@ def _scored(row: Row, found: Suspicion, assessment: Assessment) -> dict[str, Any
     for mark, score, reason, place in zip(
         marks, found.boxes + found.points, found.reasons, fixed, strict=True
     ):
-        mark |= {"suspicion": round(score, 6), "reason": reason, "fixed": place}
+        mark |= {"suspicion": score, "reason": reason, "fixed": place}
     return record

@@ -13,26 +13,27 @@ from workbench.review.ledger import VERDICTS, Ledger
 FLAGS = (OUT_OF_BOUNDS, REVERSED)
 
 # A problem is a sentence, also in exported files. The first kind with a phrase in it is its kind.
-_PROBLEM_KINDS = {
-    "errored": ("the request errored",),
-    "expired": ("the request expired",),
-    "canceled": ("the request was canceled",),
-    "not answered yet": ("unsent: ", "running: ", "unsure: "),
-    "refused": ("Claude refused",),
-    "cut off": ("cut off",),
-    "missing image": ("is missing",),
-    "ambiguous image": ("several images match", "has several pages"),
-    "outside the folder": ("leads outside",),
-    "unreadable image": ("cannot read ", "has changed", "unreadable: "),
-    "unknown model": ("name the tier",),
-    "broken line": ("not valid JSON", "not a JSON object", "has a wrong value", "no image", "line "),
-    "unreadable reply": ("reply", "number", "coordinates"),
-}
+_PROBLEM_KINDS = (
+    ("unreadable reply", ("a coordinate is missing",)),
+    ("errored", ("the request errored",)),
+    ("expired", ("the request expired",)),
+    ("canceled", ("the request was canceled",)),
+    ("not answered yet", ("unsent: ", "running: ", "unsure: ")),
+    ("refused", ("Claude refused",)),
+    ("cut off", ("cut off",)),
+    ("missing image", ("is missing",)),
+    ("ambiguous image", ("several images match", "has several pages")),
+    ("outside the folder", ("leads outside",)),
+    ("unreadable image", ("cannot read ", "has changed", "unreadable: ")),
+    ("unknown model", ("name the tier",)),
+    ("broken line", ("not valid JSON", "not a JSON object", "has a wrong value", "no image", "line ")),
+    ("unreadable reply", ("reply", "number", "coordinates")),
+)
 
 
 def problem_kind(problem: str) -> str:
-    kinds = (kind for kind, phrases in _PROBLEM_KINDS.items() if any(part in problem for part in phrases))
-    return "unreadable reply" if "a coordinate is missing" in problem else next(kinds, "other")
+    kinds = (kind for kind, phrases in _PROBLEM_KINDS if any(part in problem for part in phrases))
+    return next(kinds, "other")
 
 
 def flags_of(item: Item) -> set[str]:

@@ -105,6 +105,10 @@ export const blobUrl = (bytes) => URL.createObjectURL(new Blob([bytes]));
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const count = (number) => number.toLocaleString("en-US");
 
+/** The options of a Choice among layers. One that repeats the right layer is faint. */
+export const readingOptions = (layers) =>
+  layers.map(({ key, title, role, twin, note }) => ({ value: key, text: title, role, hint: note, faint: twin === layers[0].key }));
+
 /** The layer with this key (or else the first), with the coordinates of its twin if it has one. */
 export function layerNamed(layers, key) {
   const layer = layers.find((each) => each.key === key) ?? layers[0];

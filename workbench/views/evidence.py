@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from workbench.diagnosis.assessment import Assessment
+from workbench.views.scene import STYLES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_COLOURS = {"right": "#0072B2", "wrong": "#D55E00", "other": "#B8BEC6"}
+_COLOURS = {"right": STYLES["right"].colour, "wrong": STYLES["wrong"].colour, "other": "#B8BEC6"}
 _INK, _FAINT = "#24292F", "#57606A"
 
 

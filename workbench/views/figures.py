@@ -52,8 +52,8 @@ class Figure(matplotlib.figure.Figure):
 
 def overlay(scene: Scene, readings: Sequence[Reading | str] = ()) -> Figure:
     """The image with a layer for each reading, and arrows from the first to the others."""
-    layers = [scene.layer(reading) for reading in readings or [scene.item.reading]]
     readings = readings or [scene.item.reading]
+    layers = [scene.layer(reading) for reading in readings]
     width, height = _panel(scene.picture.size, 900, 900)
     figure = Figure(max(width, 420), height + 28, " ".join(map(scene.note, readings)))
     axes = _axes_at(figure, (figure.bbox.width - width) / 2, 28, width, height)

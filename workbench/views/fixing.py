@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import traitlets
@@ -12,9 +13,7 @@ from workbench.views.widget import Answer, Widget
 
 class Fixing:
     _diagnosis: Diagnosis[Any]
-
-    def _diagnose(self) -> Diagnosis[Any]:
-        raise NotImplementedError
+    _diagnose: Callable[[], Diagnosis[Any]]
 
     def on_diagnose(self) -> Answer:
         self._diagnosis = self._diagnose()

@@ -56,7 +56,7 @@ class GalleryWidget(Fixing, Widget):
     slow = ("page", "open", "diagnose")
 
     def __init__(self, gallery: Gallery) -> None:
-        self._pages, self._gallery, self._reported = gallery.pages, gallery, 0.0
+        self._pages, self._diagnose, self._reported = gallery.pages, gallery.diagnose, 0.0
         views = [
             {"value": name, "text": _TITLES[name] + ("" if name == "suspicion" else f" {len(indices):,}")}
             for name, indices in self._pages.views().items()
@@ -107,9 +107,6 @@ class GalleryWidget(Fixing, Widget):
     def close(self) -> None:
         self._pages.forget_scores()
         super().close()
-
-    def _diagnose(self) -> Diagnosis[Any]:
-        return self._gallery.diagnose()
 
     def _report(self, state: dict[str, Any]) -> None:
         # The server drops messages that come too fast.

@@ -1,6 +1,6 @@
 // The viewer's face: one image, its readings, a magnifier and the error of each box.
 // The data comes from inspection.py. Nothing here asks the kernel, so a toggle is instant.
-import { button, Choice, clamp, count, h, keyHelp, layerNamed, refill } from "./controls.js";
+import { button, Choice, clamp, count, h, keyHelp, layerNamed, readingOptions, refill } from "./controls.js";
 import { extentOf, Stage } from "./overlay.js";
 
 const MOST_ROWS = 60;
@@ -75,10 +75,7 @@ export class Inspector {
     this.worst = errors.reduce((best, error, i) => (error > errors[best] ? i : best), 0);
     Object.assign(this, { right, rival, chosen, selected: state.selected ?? this.worst });
 
-    this.readings.set(
-      tier.layers.map(({ key, title, role, twin, note }) => ({ value: key, text: title, role, hint: note, faint: twin === right.key })),
-      state.seen ? null : chosen.key,
-    );
+    this.readings.set(readingOptions(tier.layers), state.seen ? null : chosen.key);
     this.tiers.set(Object.keys(data.tiers).map((value) => ({ value, text: `${value} tier` })), state.tier);
     this.compare.setAttribute("aria-pressed", state.compare);
     this.seen.setAttribute("aria-pressed", state.seen);

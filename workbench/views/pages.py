@@ -123,7 +123,7 @@ class Pages:
                 if stop.is_set():
                     return
                 if isinstance(outcome, Suspicion):
-                    scores[index] = round(outcome.image, 4), outcome.reason
+                    scores[index] = outcome.image, outcome.reason
                 elif not self.ledger.items[index].problem:
                     scores[index] = 1.0, outcome
                 report({"done": done, "total": len(self.indices)})

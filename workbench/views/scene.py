@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from workbench.formats.items import Item
-from workbench.geometry.coordinates import Boxes, Points
+from workbench.geometry.coordinates import Boxes, Points, extents
 from workbench.geometry.marks import Marks
 from workbench.geometry.readings import RESIZED, Reading, reading_named, toggles
 from workbench.geometry.spaces import Floats, Rect, Size
@@ -46,8 +46,7 @@ class Layer:
 
     @cached_property
     def extents(self) -> Floats:
-        """Each box, and then each point as a box with no area."""
-        return np.concatenate([self.boxes.array, np.tile(self.points.array, 2)])
+        return extents(self.boxes, self.points)
 
     def to_json(self) -> dict[str, Any]:
         """What `Stage.draw` in overlay.js takes."""
@@ -101,8 +100,7 @@ class Scene:
         right_boxes, right_points = self.item.place(clamp=False)
         boxes, points = self.item.place(reading_named(reading), clamp=False)
         errors = np.append(boxes.distance(right_boxes), points.distance(right_points))
-        start = np.concatenate([right_boxes.array, np.tile(right_points.array, 2)])
-        end = np.concatenate([boxes.array, np.tile(points.array, 2)])
+        start, end = extents(right_boxes, right_points), extents(boxes, points)
         moves = np.abs(end - start)
         second = moves[:, 2:] >= moves[:, :2]
         tips = [np.where(second, corners[:, 2:], corners[:, :2]) for corners in (start, end)]
@@ -119,7 +117,7 @@ class Scene:
             return "The numbers as given, which claim to be original pixels."
         if reading == self.item.reading:
             return f"Divided by the resized size {self.framing.resized}, which is what Claude saw."
-        if self.twin(reading) == self.item.reading:
+        if (same := self.twin(reading)) == self.item.reading:
             return f"The same as {self.layer().title} for this image: the mistake would not show here."
         drift = self.drift(reading)
         size = f"up to {drift.worst:.1f} px {_direction(drift)}"
@@ -131,14 +129,13 @@ class Scene:
             what = f"If the pipeline {reading.story}"
             if reading.id in ("resized", "padded", "long-edge", "approximate", "other-tier"):
                 what += " ({:.0f}x{:.0f})".format(*reading.divisor(self.framing) or ())
-        same = self.twin(reading)
         return f"{what}: {size}." + (f" The same as {same.title} for this image." if same != reading else "")
 
 
-def surroundings(extents: Floats, bounds: Size, aspect: float = 2.0, margin: float = 0.12) -> Rect:
+def surroundings(boxes: Floats, bounds: Size, aspect: float = 2.0) -> Rect:
     """A block of pixels around some (n, 4) boxes, for a magnified crop. It has `aspect` if there is room."""
-    low, high = extents[:, :2].min(axis=0), extents[:, 2:].max(axis=0)
-    span = high - low + 2 * max(max(bounds) / 100, margin * (high - low).min())
+    low, high = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
+    span = high - low + 2 * max(max(bounds) / 100, 0.12 * (high - low).min())
     span = np.minimum(np.maximum(span, (span[1] * aspect, span[0] / aspect)), bounds)
     start = np.clip((low + high - span) / 2, 0, bounds - span)
     return Rect.round_out([*start, *(start + span)], bounds)

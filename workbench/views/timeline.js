@@ -1,7 +1,7 @@
 // The replay: each action on the screenshot that Claude was looking at, beside the next one.
 // A step's layers come finished from moments.py, so a toggle needs no kernel.
 import { Banner } from "./banner.js";
-import { ask, blobUrl, button, Choice, clamp, count, h, keyHelp, layerNamed, mount, refill } from "./controls.js";
+import { ask, blobUrl, button, Choice, clamp, count, h, keyHelp, layerNamed, mount, readingOptions, refill } from "./controls.js";
 import { Stage } from "./overlay.js";
 
 const ROW_HEIGHT = 22;
@@ -158,8 +158,7 @@ function render({ model, el }) {
   function draw() {
     const { layers, labels, gesture = [], marksNext } = state.moment;
     const [right, chosen] = layers.length ? [layers[0], layerNamed(layers, state.reading)] : [];
-    const options = layers.map(({ key, title, role, twin, note }) => ({ value: key, text: title, role, hint: note, faint: twin === right.key }));
-    readings.set(layers.length > 1 ? options : [], chosen?.key);
+    readings.set(layers.length > 1 ? readingOptions(layers) : [], chosen?.key);
     note.textContent = chosen?.note ?? state.moment.note;
     const content = { layers: right ? [...new Set([chosen, right])] : [], arrows: [...gesture, ...(chosen?.arrows ?? [])] };
     panes[0].stage.draw({ ...content, labels });

@@ -25,7 +25,7 @@ class Timeline(Fixing, Widget):
     slow = ("diagnose",)
 
     def __init__(self, moments: Moments, audit: Audit, diagnose: Callable[[], Diagnosis[Any]]) -> None:
-        self._moments, self._audit, self._diagnose = moments, audit, diagnose  # type: ignore[method-assign]
+        self._moments, self._audit, self._diagnose = moments, audit, diagnose
         # Errors come last, so that they win over advice on the same step.
         flags = {found.step: found.severity for found in (*audit.findings, *audit.errors)}
         rows = [[short(step.action), short(step.summary, 60), flags.get(step.index)] for step in audit.steps]

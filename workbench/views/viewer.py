@@ -29,8 +29,8 @@ class Viewer(Fixing, Widget):
     slow = ("diagnose",)
 
     def __init__(self, result: Viewed) -> None:
-        self._result = result
-        super().__init__(image=browser_image(result.scene.picture), data=inspection(result.scene))
+        self._result, self._diagnose, scene = result, result.diagnose, result.scene
+        super().__init__(image=browser_image(scene.picture), data=inspection(scene))
 
     def refresh(self) -> None:
         self.data = inspection(self._result.scene)
@@ -38,6 +38,3 @@ class Viewer(Fixing, Widget):
     def on_correct(self, index: int, coordinates: list[float] | None) -> Answer:
         self._result.correct(index, coordinates)
         return {}
-
-    def _diagnose(self) -> Diagnosis[Any]:
-        return self._result.diagnose()

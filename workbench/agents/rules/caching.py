@@ -7,12 +7,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from workbench.agents.cache import Usage, settings_of, shared_messages, simulate, tokens_of
-from workbench.agents.limits import binds_thinking, known_tier
+from workbench.agents.limits import binds_thinking
 from workbench.agents.rules.finding import Finding, Keyed, error_if, once
 from workbench.agents.run import Run
+from workbench.claude.cost import dollars
 from workbench.formats.transcripts.blocks import as_dict
 from workbench.formats.transcripts.form import PLACEHOLDER, Block, Request
 from workbench.geometry.facts import facts
+from workbench.geometry.models import known_tier
 from workbench.geometry.resize import Tier
 
 _BATCH = 8
@@ -193,7 +195,7 @@ def _with_habits(breaks: list[Break]) -> list[Break]:
 
 def _price(group: list[Break]) -> str:
     usd = [entry.usd for entry in group if entry.usd is not None]
-    extra = f", an estimated ${sum(usd):,.{2 if sum(usd) >= 0.1 else 4}f} extra" if usd else ""
+    extra = f", an estimated {dollars(sum(usd))} extra" if usd else ""
     return f" About {sum(entry.tokens for entry in group):,} cached tokens were paid for again{extra}."
 
 

@@ -12,8 +12,9 @@ from typing import Any
 
 from workbench.errors import ImageError
 from workbench.formats.headers import read_header
-from workbench.formats.images import Picture, open_image
+from workbench.formats.images import Picture, base64_length, open_image
 from workbench.formats.replies import as_plain
+from workbench.formats.shapes import writable
 from workbench.formats.transcripts.files import Folder
 from workbench.formats.transcripts.form import Block, Image, Message, Request
 from workbench.geometry.spaces import Size
@@ -23,9 +24,7 @@ _SETTINGS = ("tool_choice", "thinking", "output_config", "speed")
 
 def as_text(value: Any) -> str:
     """A string that can be printed. Logs hold halves of surrogate pairs where text was cut."""
-    if not isinstance(value, str):
-        return ""
-    return value if value.isascii() else value.encode(errors="replace").decode()
+    return writable(value) if isinstance(value, str) else ""
 
 
 def as_dict(value: Any) -> dict[str, Any]:
@@ -50,7 +49,7 @@ def inline_image(data: str) -> Image:
         data = "".join(data.split())
     try:
         header = read_header(read, len(data) // 4 * 3 - data[-2:].count("="))
-        size = Size.of((header.height, header.width) if header.orientation >= 5 else header[1:3])
+        size = Size.of(header.upright)
     except ValueError as error:
         return Image(length=len(data), problem=f"its data is not a whole image ({error})")
     return Image(size, len(data), partial(_decoded, data))
@@ -98,7 +97,7 @@ class Parser:
             size, length = self.folder.picture(name).size, self.folder.size(name) or 0
         except (OSError, ValueError) as error:
             return Image(problem=str(error))
-        return Image(size, -(-length // 3) * 4, partial(self.folder.picture, name))
+        return Image(size, base64_length(length), partial(self.folder.picture, name))
 
     def _block(self, raw: dict[str, Any], nested: bool) -> Block:
         kind, marks = as_text(raw.get("type")), _breakpoints(raw)
