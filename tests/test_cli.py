@@ -8,6 +8,7 @@ import pytest
 import workbench as wb
 from tests.making import small_batch, write_lines
 from workbench.cli import main
+from workbench.io.images import pixels
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,17 @@ def test_check_against_truth_in_words(data, capsys):
     )
     assert status == 0
     assert "56 of 56 true boxes" in out
+
+
+def test_check_decodes_only_the_sample(data, capsys, monkeypatch):
+    loaded, load = set(), pixels._load
+    monkeypatch.setattr(pixels, "_load", lambda picture, n: loaded.add(picture.name) or load(picture, n))
+    options = ["--mapped", "--model", "claude-haiku-4-5", "--json", "--sample", 2]
+    status, out, _ = run(capsys, "check", data[0] / "padded.jsonl", *options)
+    items = json.loads(out)["items"]
+    assert (status, len(loaded)) == (1, 2)
+    assert {item["image"] for item in items if item["suspicion"] is not None} == loaded
+    assert np.abs(column(items, "fixed") - data[1]).max() < 0.1
 
 
 def test_unusable_items_are_found_and_the_output_is_complete(data, capsys):

@@ -9,9 +9,8 @@ from typing import Any, BinaryIO
 from workbench.data.dataset import ReviewedItem
 from workbench.data.item import Problem
 from workbench.diagnosing import Diagnosis
-from workbench.diagnosis.assessment import Assessment
+from workbench.diagnosis.assessment import Assessment, cause_of
 from workbench.diagnosis.suspicion import Suspicion, suspicions
-from workbench.geometry.readings import RESIZED
 from workbench.io.datasets.records_writer import to_record, write_items
 from workbench.review.rate import ErrorRate
 from workbench.work import progress
@@ -20,7 +19,7 @@ from workbench.work import progress
 def write_check(
     file: BinaryIO, rows: Sequence[ReviewedItem], diagnosis: Diagnosis[Any], rate: ErrorRate | None
 ) -> int:
-    """Stream the object, and return how many items are unusable now that all have been decoded."""
+    """Stream the object, and return how many items are unusable, counting images that turn out damaged."""
     assessment = diagnosis.assessment
     head = {
         "verdict": assessment.verdict,
@@ -37,31 +36,36 @@ def write_check(
 
     def records() -> Iterator[dict[str, Any]]:
         nonlocal unusable
-        scores = progress(suspicions(row.item for row in rows), "Scoring", len(rows))
-        for row, outcome in zip(rows, scores, strict=True):
+        scored = range(len(rows)) if assessment.sample is None else sorted(assessment.sample)
+        scores = iter(progress(suspicions(rows[index].item for index in scored), "Scoring", len(scored)))
+        for index, row in enumerate(rows):
+            is_scored = assessment.sample is None or index in assessment.sample
+            outcome = next(scores) if is_scored else row.item.problem
             if isinstance(outcome, Problem):
                 unusable += 1
                 record = to_record(ReviewedItem(row.item.replace(problem=outcome)))
                 yield record | {"suspicion": None, "cause": None}
             else:
-                yield _scored(row, outcome, assessment)
+                yield _record(row, outcome, assessment)
 
     write_items(records(), file, head)
     return unusable
 
 
-def _scored(row: ReviewedItem, found: Suspicion, assessment: Assessment) -> dict[str, Any]:
+def _record(row: ReviewedItem, found: Suspicion | None, assessment: Assessment) -> dict[str, Any]:
+    """`found` is None for an item outside the sample."""
     item, fix = row.item, assessment.reading_for(row.item)
-    # If the default fits, the mistake is the reading that was put in its place.
-    cause = fix and (item.reading if fix == RESIZED else fix).id
     record: dict[str, Any] = to_record(row) | {
-        "suspicion": found.image,
-        "reason": found.reason,
-        "cause": cause,
+        "suspicion": found and found.image,
+        "reason": found and found.reason,
+        "cause": fix and cause_of(fix, item.reading),
     }
     entries = {entry["id"]: entry for entry in record["boxes"] + record["points"]}
     fixed = item.replace(reading=fix or item.reading).current()
-    for mark, score, reason in zip(fixed.rows(rounded=True), found.marks, found.reasons, strict=True):
-        place = mark.numbers if assessment.verdict == "misaligned" else None
-        entries[mark.id] |= {"suspicion": score, "reason": reason, "fixed": place}
+    for position, mark in enumerate(fixed.rows(rounded=True)):
+        entries[mark.id] |= {
+            "suspicion": found and found.marks[position],
+            "reason": found and found.reasons[position],
+            "fixed": mark.numbers if assessment.verdict == "misaligned" else None,
+        }
     return record

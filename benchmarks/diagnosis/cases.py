@@ -56,7 +56,8 @@ class Trials:
     """Cases from one kind of image. Model-labelled boxes are used as they are."""
 
     def __init__(self, folder: Path, seed: int, distortions: dict[str, Distortion]) -> None:
-        self.scenes, self.random = load(folder)[:20], np.random.default_rng(seed)
+        self.every, self.random = load(folder), np.random.default_rng(seed)
+        self.scenes = self.every[:20]
         self.roughness = ("exact",) if "labelled" in folder.name else ROUGHNESS
         self.distortions = distortions
 
@@ -72,7 +73,7 @@ class Trials:
 
     def single(self) -> Iterator[Case]:
         for fault in (*NONE * 5, *FINE * 4, *GROSS):
-            case = self._case(fault, self._one())
+            case = self._case(fault, self._one(least=2))
             if fault.cause is None or case.errors().max() >= 8:
                 yield case
 
@@ -154,9 +155,9 @@ class Trials:
         items = [planted(s.picture, rows, fault, model, seed) for s, rows in zip(scenes, true, strict=True)]
         return Case(fault, f"{roughness}, {model}", items, true)
 
-    def _one(self) -> list[Scene]:
-        most = min(8, max(len(scene.boxes) for scene in self.scenes))
-        full = [scene for scene in self.scenes if len(scene.boxes) >= most]
+    def _one(self, least: int = 5) -> list[Scene]:
+        """Any image with at least this many boxes."""
+        full = [scene for scene in self.every if len(scene.boxes) >= least]
         return [full[self.random.integers(len(full))]]
 
     def _of_one_size(self) -> list[Scene]:

@@ -3,7 +3,8 @@
     python -m benchmarks.diagnosis.corpus OUT --data DATA --docs /usr/share
 
 DATA holds `pages`, `photos` and `cells`, each with `images/` and `truth.json`. DOCS is a tree with
-Debian's python3.11-doc, apache2-doc, sqlite3-doc, r-doc-pdf, gnuplot-doc and debian-reference-en.
+Debian's python3.11-doc, apache2-doc, sqlite3-doc, r-doc-pdf, gnuplot-doc and debian-reference-en, and
+the packages that `collages` lists.
 """
 
 from __future__ import annotations
@@ -21,11 +22,20 @@ import pypdfium2
 from PIL import Image, ImageFilter
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.diagnosis import clutter, layouts
+from benchmarks.diagnosis import layouts
+from benchmarks.diagnosis.collages import Collages
 
 COUNT, LONG_EDGE = 20, 3300
+COUNTS = {
+    "tuning/collages": 180,
+    "tuning/statements": 70,
+    "tuning/reports": 50,
+    "tuning/reference": 30,
+    "held-out/cells": 40,
+}
 SCREENS = ((1440, 900, 2), (1920, 1080, 2), (1512, 982, 2), (1920, 1080, 1))
 PAPER = ((850, 1100, 3), (827, 1169, 3))
+SMALL_PAPER, SMALL_SCREENS = ((850, 1100, 2), (600, 1100, 2)), ((1440, 900, 1), (1280, 720, 2))
 INLINE, BLOCKS = "a, button, input, select, code, pre, img", "h1, h2, h3, p, li, dt, td, th, pre"
 DARK = "html { filter: invert(0.9) hue-rotate(180deg); background: white }"
 TARGETS = """selector => [...document.querySelectorAll(selector)]
@@ -94,12 +104,21 @@ def printed(files: list[Path], random: Random) -> Iterator[Labelled]:
         )
 
 
-def enlarged(folder: Path, answers: bool = False, first: int = 0) -> Iterator[Labelled]:
+def pasted(share: Path, random: Random) -> Iterator[Labelled]:
+    collages = Collages(share, np.random.default_rng(random.getrandbits(32)))
+    while True:
+        pixels, boxes = collages.any()
+        image = Image.fromarray(pixels)
+        yield image.resize((image.width * 3, image.height * 3), Image.Resampling.BICUBIC), boxes * 3
+
+
+def enlarged(folder: Path, answers: bool = False, keep: Callable = lambda number: True) -> Iterator[Labelled]:
     """A public set at 3300 px, with its true boxes or with the model-labelled ones."""
     coco = json.loads((folder / "truth.json").read_text())
     lines = (folder / "answers.jsonl").read_text().splitlines() if answers else []
     records = {record["image"]: record for record in map(json.loads, lines)}
-    for entry in sorted(coco["images"], key=lambda entry: entry["file_name"])[first : first + COUNT]:
+    entries = sorted(coco["images"], key=lambda entry: entry["file_name"])
+    for entry in (entry for number, entry in enumerate(entries) if keep(number)):
         image = Image.open(folder / "images" / entry["file_name"]).convert("RGB")
         size = np.round(np.multiply(image.size, LONG_EDGE / max(image.size))).astype(int)
         if answers:
@@ -140,9 +159,10 @@ def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
 
     library = files("doc/python3.11/html/library/*.html")
     manuals = files("doc/apache2-doc/manual/en/mod/*.html", "doc/sqlite3/lang_*.html")
+    reference = files("doc/opencv-doc/opencv4/html/d?/d*/*.html")
     books = files("doc/gnuplot/gnuplot.pdf", "debian-reference/*.en.pdf")
     kinds = {
-        "tuning/heaps.jpg": (clutter.heap(random) for _ in range(240)),
+        "tuning/collages.jpg": pasted(docs, random),
         "tuning/web.png": sites(browser, library, random, INLINE),
         "tuning/web-blocks.png": sites(browser, library, random, BLOCKS),
         "tuning/scans.jpg": scans(printed(files("R/doc/manual/R-*.pdf"), random)),
@@ -150,12 +170,16 @@ def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
         "tuning/official.png": drawn(browser, layouts.official, PAPER, random),
         "tuning/articles.jpg": drawn(browser, layouts.article, PAPER, random),
         "tuning/windows.png": drawn(browser, layouts.window, SCREENS, random),
-        "tuning/more-cells.jpg": enlarged(data / "cells", first=2 * COUNT),
+        "tuning/statements.jpg": scans(drawn(browser, layouts.statement, SMALL_PAPER, random)),
+        "tuning/reports.png": drawn(browser, layouts.statement, SMALL_SCREENS, random),
+        "tuning/reference.png": sites(browser, reference, random, INLINE),
+        "tuning/more-cells.jpg": enlarged(data / "cells", keep=lambda number: number % 3 == 0),
+        "tuning/other-cells.jpg": enlarged(data / "cells", keep=lambda number: number % 6 == 1),
         "held-out/pages.jpg": enlarged(data / "pages"),
         "held-out/pages-labelled.jpg": enlarged(data / "pages", answers=True),
         "held-out/photos.jpg": enlarged(data / "photos"),
         "held-out/photos-labelled.jpg": enlarged(data / "photos", answers=True),
-        "held-out/cells.jpg": enlarged(data / "cells"),
+        "held-out/cells.jpg": enlarged(data / "cells", keep=lambda number: number % 6 in (2, 4, 5)),
         "held-out/dark-web.png": sites(browser, manuals, random, INLINE, DARK),
         "held-out/web-blocks.png": sites(browser, manuals, random, BLOCKS),
         "held-out/other-scans.jpg": scans(printed(books, random)),
@@ -167,7 +191,7 @@ def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
         kind, suffix = name.split(".")
         if not (out / kind / "truth.json").exists():
             random.seed(kind)
-            save(out / kind, labelled, suffix, 240 if "heaps" in kind else COUNT)
+            save(out / kind, labelled, suffix, COUNTS.get(kind, COUNT))
 
 
 if __name__ == "__main__":

@@ -62,6 +62,36 @@ def both_xs_first(boxes, size, random):
     return boxes[:, [0, 2, 1, 3]]
 
 
+def every_other_one_lower(boxes, size, random):
+    return boxes + np.outer(np.arange(len(boxes)) % 2, [0, 1, 0, 1]) * 0.025 * size[1]
+
+
+def far_corner_in_other_units(boxes, size, random):
+    return boxes * [1, 1, 1.06, 1.06]
+
+
+def twice_as_wide(boxes, size, random):
+    return boxes + np.outer(boxes[:, 2] - boxes[:, 0], [0, 0, 1, 0])
+
+
+def xs_of_the_next_box(boxes, size, random):
+    return np.where([True, False, True, False], np.roll(boxes, 1, axis=0), boxes)
+
+
+def lower_tile_from_its_own_top(boxes, size, random):
+    split = np.median(boxes[:, 1])
+    return boxes - np.outer(boxes[:, 1] >= split, [0, 1, 0, 1]) * split
+
+
+def left_column_higher(boxes, size, random):
+    is_left = centres(boxes)[:, 0] < np.median(centres(boxes)[:, 0])
+    return boxes - np.outer(is_left, [0, 1, 0, 1]) * 0.02 * size[1]
+
+
+def rounded_to_twentieths(boxes, size, random):
+    return np.round(boxes / np.tile(size, 2) * 20) / 20 * np.tile(size, 2)
+
+
 TUNING: dict[str, Distortion] = {
     "skewed": warp(lambda x, y: (x - 0.045 * y, y + 0.035 * x)),
     "barrel": warp(lambda x, y: (x * (1 - 0.07 * (x * x + y * y)), y * (1 - 0.07 * (x * x + y * y)))),
@@ -70,8 +100,6 @@ TUNING: dict[str, Distortion] = {
     "inflated": inflated,
     "on a coarse grid": on_a_coarse_grid,
     "two in five in other units": two_in_five_in_other_units,
-}
-HELD_OUT: dict[str, Distortion] = {
     "sheared": warp(lambda x, y: (x + 0.05 * (y + 1), y)),
     "perspective": warp(lambda x, y: (x / (1 + 0.08 * y), y / (1 + 0.08 * y))),
     "wavy": warp(lambda x, y: (x + 0.04 * np.sin(5 * y), y + 0.03 * np.sin(4 * x))),
@@ -79,4 +107,16 @@ HELD_OUT: dict[str, Distortion] = {
     "shrunk": shrunk,
     "each moved its own way": each_moved_its_own_way,
     "both xs first": both_xs_first,
+}
+HELD_OUT: dict[str, Distortion] = {
+    "turned by four degrees": warp(lambda x, y: (x + 0.07 * y, y - 0.07 * x)),
+    "pincushion": warp(lambda x, y: (x * (1 + 0.1 * y * y), y * (1 + 0.1 * x * x))),
+    "curled": warp(lambda x, y: (x, y + 0.08 * (x * x - 1))),
+    "every other one lower": every_other_one_lower,
+    "far corner in other units": far_corner_in_other_units,
+    "twice as wide": twice_as_wide,
+    "xs of the next box": xs_of_the_next_box,
+    "lower tile from its own top": lower_tile_from_its_own_top,
+    "left column higher": left_column_higher,
+    "rounded to twentieths": rounded_to_twentieths,
 }

@@ -89,7 +89,7 @@ def roughened(
     if roughness == "loose":
         boxes += random.uniform(3, 9, boxes.shape) * pixel * [-1, -1, 1, 1]
     if roughness == "outliers":
-        stray = random.random(len(boxes)) < 0.1
+        stray = np.flatnonzero(random.random(len(boxes)) < 0.1)[: len(boxes) // 4]
         boxes[stray] = scattered(boxes[stray], size, random)
     return np.hstack([np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])]).clip(
         0, size * 2

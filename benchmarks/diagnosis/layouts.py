@@ -82,6 +82,37 @@ def article(random: Random) -> str:
     return f'<body style="{style}">{blocks}'
 
 
+def statement(random: Random) -> str:
+    """Running text with some words marked, and lists of figures, in any font, spacing and colour."""
+
+    def marked(text: str) -> str:
+        return f'<span class=t style="{emphasis}">{text}</span>'
+
+    def paragraph() -> str:
+        parts = (f"{words(random, 7).lower()} {marked(words(random))}" for _ in range(random.randint(1, 5)))
+        return f"<p style='margin:{random.randint(0, 12)}px 0'>{' '.join(parts)}</p>"
+
+    def figures() -> str:
+        columns, rule = random.randint(1, 6), random.choice(("", "", "border-bottom", "border"))
+        start = f'<td style="{rule}:1px solid #888;text-align:{random.choice(("right", "left", "center"))}">'
+        rows = "".join(
+            f"<tr><td>{marked(words(random))}{''.join(start + marked(money(random)) for _ in range(columns))}"
+            for _ in range(random.randint(2, 9))
+        )
+        style = f"width:{random.randint(40, 100)}%;border-collapse:collapse;font:inherit;color:inherit"
+        return f'<table cellpadding={random.randint(0, 5)} style="{style}">{rows}</table>'
+
+    ink, paper = random.choice((("#000", "#fff"), ("#555", "#eee"), ("#333", "#fff"), ("#ddd", "#222")))
+    emphasis = f"white-space:nowrap;{random.choice(('', '', 'font-weight:bold', 'color:#37c'))}"
+    family = random.choice((*FONTS, "Liberation Mono", "Nimbus Mono PS", "OCR B", "URW Bookman", "Z003"))
+    style = (
+        f"margin:{random.randint(20, 90)}px;color:{ink};background:{paper};"
+        f"font:{random.randint(11, 26)}px/{random.uniform(1.1, 2):.2f} '{family}';"
+        f"text-transform:{random.choice(('none', 'none', 'uppercase'))}"
+    )
+    return f'<body style="{style}">{"".join(random.choice((paragraph, figures))() for _ in range(20))}'
+
+
 def receipt(random: Random) -> str:
     rows = "".join(
         f'<div style="display:flex;justify-content:space-between"><span class=t>{words(random, 2)}</span>'

@@ -15,17 +15,23 @@ from pathlib import Path
 import numpy as np
 
 import workbench.diagnosis.evidence
-from benchmarks.diagnosis.faults import load, scattered
-from workbench.diagnosis.evidence.network import Network
+from benchmarks.diagnosis.faults import Scene, load, scattered
+from workbench.diagnosis.evidence.misplacement import box_features
+from workbench.diagnosis.evidence.network import Network, network
 from workbench.diagnosis.evidence.outlines import CHANCE, GAIN, GAPS, INWARD
-from workbench.diagnosis.evidence.pixels import PixelScorer, grey
+from workbench.diagnosis.evidence.pixels import PixelScorer, WorkingImage
 from workbench.diagnosis.evidence.support import kernels
+from workbench.geometry.spaces import Size
 from workbench.io.images.pixels import decode
 
-UNITS = {"side": 16, "click": 16, "box": 32}
+UNITS = {"side": 16, "click": 16, "box": 96}
+REAL_PHOTOS = ("more-cells", "other-cells", "snapshots")
+"""None of these weights is fitted to those kinds."""
 STEPS = 5000
-BATCH = 20
-DECAY = 1e-3
+BATCH = {"side": 8, "click": 60, "box": 24}
+DECAY = {"side": 1e-3, "click": 1e-3, "box": 3e-4}
+REPLIES = 2000
+"""Simulated replies on each kind of image, for the network that judges a box."""
 MIN_ERROR = 12
 """Working pixels. A box is an example of a misplaced one if a side is further than this from its place."""
 NEAR = np.array([0.7, 0.15, 0.15], np.float32) @ kernels(GAPS.astype(float))[:, :3, 1].T
@@ -34,27 +40,33 @@ Examples = tuple[np.ndarray, np.ndarray]
 """The features of true marks and of misplaced ones, with the examples along the second axis."""
 
 
+def faded(scene: Scene, size: Size, random: np.random.Generator) -> PixelScorer:
+    pixels = decode(scene.picture, size, fast=True)
+    return PixelScorer(WorkingImage.of((pixels * random.choice([1, 1, 0.7, 0.4])).astype(np.uint8)))
+
+
+def side_features(scorer: PixelScorer, boxes: np.ndarray) -> np.ndarray:
+    return scorer.outlines.features(boxes, scorer.outlines.profiles(boxes))
+
+
 def examples(folder: Path, random: np.random.Generator) -> dict[str, Examples]:
     """From one kind of image, at many scales and contrasts."""
     found: dict[str, list[Examples]] = {"side": [], "click": []}
     scenes = load(folder)
     for scene in scenes * max(1, 60 // len(scenes)):
         size = scene.picture.size.within(*[random.uniform(750, 2000)] * 2)
-        gray = grey(decode(scene.picture, size, fast=True))
-        edges = PixelScorer((gray * random.choice([1, 1, 0.7, 0.4])).astype(np.uint8))
+        edges = faded(scene, size, random)
         every = random.permutation(scene.boxes) * np.tile(np.divide(size, scene.picture.size), 2)
         boxes = every[:14]
 
         # A side is true even if the sides next to it are loose or a little off.
         slack = random.normal(0, 2.5, boxes.shape) - random.random((len(boxes), 1)) ** 3 * 8 * INWARD
-        true, level = (
-            edges.outlines.features(boxes + slack * moved) for moved in ([0, 1, 0, 1], [1, 0, 1, 0])
-        )
+        true, level = (side_features(edges, boxes + slack * moved) for moved in ([0, 1, 0, 1], [1, 0, 1, 0]))
         true[:, :, 1::2] = level[:, :, 1::2]
         nudged = boxes + np.tile(random.normal(0, 60, (len(boxes), 2)), 2)
         stray = np.where(random.random((len(boxes), 1)) < 0.4, nudged, scattered(boxes, size, random))
         found["side"].append(
-            tuple(f.reshape(len(f), -1, len(GAPS)) for f in (true, edges.outlines.features(stray)))
+            tuple(f.reshape(len(f), -1, len(GAPS)) for f in (true, side_features(edges, stray)))
         )
 
         boxes = np.resize(every, (60, 4))
@@ -71,12 +83,12 @@ def box_examples(folder: Path, random: np.random.Generator) -> Examples:
     """Replies in every style, some or all of whose boxes are near their place but not on it."""
     right, wrong = [], []
     scenes = load(folder)
-    for scene in scenes * max(1, 80 // len(scenes)):
+    scenes *= max(1, REPLIES // 40 // len(scenes))
+    for scene in scenes:
         size = scene.picture.size.within(*[random.uniform(800, 2000)] * 2)
-        gray = grey(decode(scene.picture, size, fast=True))
-        scorer = PixelScorer((gray * random.choice([1, 1, 0.7, 0.4])).astype(np.uint8))
+        scorer = faded(scene, size, random)
         every = scene.boxes * np.tile(np.divide(size, scene.picture.size), 2)
-        for _ in range(2400 // max(80, len(scenes))):
+        for _ in range(REPLIES // len(scenes)):
             true = random.permutation(every)[: random.choice([3, 5, 8, 8, 12, 20])]
             is_moved = random.random(len(true)) < random.choice([0, 0.1, 0.3, 0.5, 0.8, 1])
             boxes = np.where(is_moved[:, None], misplaced(true, size, random), true)
@@ -85,7 +97,8 @@ def box_examples(folder: Path, random: np.random.Generator) -> Examples:
             if random.random() < 0.35:
                 boxes -= random.uniform(0, 1, boxes.shape) ** 0.3 * random.uniform(1, 10) * INWARD
             corners = np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4).clip(0, (*size, *size))
-            features = scorer.box_features(corners)
+            profiles = scorer.outlines.profiles(corners)
+            features = box_features(corners, scorer.size, profiles, scorer.outlines.odds(corners, profiles))
             right.append(features[:, ~is_moved])
             wrong.append(features[:, error > MIN_ERROR])
     return np.hstack(right)[..., None], np.hstack(wrong)[..., None]
@@ -118,11 +131,9 @@ def logistic_errors(odds: np.ndarray) -> np.ndarray:
     return np.vstack([true - 1, stray])
 
 
-def fit(
-    kinds: list[Examples], errors_of: Callable, batch: int, width: int, random: np.random.Generator
-) -> Network:
+def fit(name: str, kinds: list[Examples], errors_of: Callable, random: np.random.Generator) -> Network:
     """Adam, on batches that hold as much of one kind of image as of another."""
-    count = len(kinds[0][0])
+    count, width, batch = len(kinds[0][0]), UNITS[name], BATCH[name]
     net = Network(*(random.normal(0, 0.1, shape).astype("f4") for shape in ((width, count), width, count)))
     means, squares = [0 * part for part in net], [0 * part for part in net]
     for step in range(STEPS):
@@ -134,7 +145,7 @@ def fit(
         units = np.maximum(net.hidden @ flat, 0)
         gradients = ((net.output[:, None] * errors * (units > 0)) @ flat.T, units @ errors, flat @ errors)
         for part, gradient, mean, square in zip(net, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient + DECAY * part - mean)
+            mean += 0.1 * (gradient + DECAY[name] * part - mean)
             square += 0.01 * (gradient**2 - square)
             part -= 0.015 * min(step / 100, 1 - step / STEPS) * mean / (np.sqrt(square) + 1e-4)
     return net
@@ -143,28 +154,23 @@ def fit(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--networks", nargs="+", default=list(UNITS), choices=list(UNITS))
     arguments, random = parser.parse_args(), np.random.default_rng(0)
-    # The cells help to choose thresholds, but no weights are fitted to them.
-    folders = [folder for folder in sorted(arguments.corpus.iterdir()) if folder.name != "more-cells"]
+    folders = [each for each in sorted(arguments.corpus.iterdir()) if each.name not in REAL_PHOTOS]
     path = Path(workbench.diagnosis.evidence.__file__).with_name("weights.json")
-    weights, networks = json.loads(path.read_text()), {}
-    if {"side", "click"} & set(arguments.networks):
-        kinds = {folder.name: examples(folder, random) for folder in folders}
-        chosen = [*kinds.values(), kinds["heaps"], kinds["heaps"]]
-        for name, errors_of, batch in (
-            ("side", side_errors, BATCH // 2),
-            ("click", logistic_errors, BATCH * 4),
-        ):
-            networks[name] = fit([kind[name] for kind in chosen], errors_of, batch, UNITS[name], random)
-    if "box" in arguments.networks:
-        random = np.random.default_rng(0)
-        boxes = [box_examples(folder, random) for folder in folders]
-        networks["box"] = fit(boxes, logistic_errors, BATCH * 2, UNITS["box"], random)
-    for name in arguments.networks:
-        fields = networks[name]._asdict().items()
+    weights = json.loads(path.read_text())
+
+    def save(name: str, fitted: Network) -> None:
+        fields = fitted._asdict().items()
         weights[name] = {field: values.astype(float).round(3).tolist() for field, values in fields}
-    path.write_text(json.dumps(weights).replace("], ", "],\n") + "\n")
+        path.write_text(json.dumps(weights).replace("], ", "],\n") + "\n")
+        network.cache_clear()
+
+    kinds = {folder.name: examples(folder, random) for folder in folders}
+    chosen = [*kinds.values(), kinds["collages"], kinds["collages"]]
+    save("side", fit("side", [kind["side"] for kind in chosen], side_errors, random))
+    save("click", fit("click", [kind["click"] for kind in chosen], logistic_errors, random))
+    boxes = [box_examples(folder, random) for folder in folders if folder.name != "collages"]
+    save("box", fit("box", boxes, logistic_errors, random))
 
 
 if __name__ == "__main__":

@@ -7,20 +7,18 @@ from dataclasses import replace
 
 from workbench.data.item import Item
 from workbench.diagnosis.assessment import Assessment
+from workbench.diagnosis.thresholds import THRESHOLDS
 from workbench.diagnosis.verdict import diagnose
-
-_CLEAR_SUPPORT = 6
-_MOST_BEHIND = 2.5
-"""Both are log10 of odds: how well the clicks must fit as they are, and how far another reading may lead."""
 
 
 def assess_aim(items: Sequence[Item]) -> Assessment:
-    """No code stands between such clicks and their screenshots, so a near rival is no reason for doubt."""
+    """No code stands between such clicks and their screenshots, so a tie is no reason for doubt."""
     assessment = diagnose(items)
-    if assessment.verdict != "undecided" or assessment.outliers or not assessment.evidence:
+    if not assessment.is_tie or assessment.outliers:
         return assessment
     own = max((bar.support for bar in assessment.evidence if bar.in_force), default=0)
-    if own < max(_CLEAR_SUPPORT, max(bar.support for bar in assessment.evidence) - _MOST_BEHIND):
+    best = max(bar.support for bar in assessment.evidence)
+    if own < max(THRESHOLDS.min_aim_support, best - THRESHOLDS.max_aim_shortfall):
         return assessment
     explanation = "Aligned: the clicks land on what the screenshots show, well beyond chance."
     return replace(assessment, verdict="aligned", explanation=explanation)

@@ -11,7 +11,7 @@ from workbench.data.marks import Marks
 from workbench.diagnosis.comparison import Comparison
 from workbench.diagnosis.decide import Conclusion
 from workbench.diagnosis.strata import Group, belongs, identity
-from workbench.geometry.readings import Reading
+from workbench.geometry.readings import RESIZED, Reading
 
 
 class Bar(NamedTuple):
@@ -22,6 +22,11 @@ class Bar(NamedTuple):
     """Log10 of the odds that it gives against chance."""
     role: Literal["right", "wrong", "other"]
     in_force: bool
+
+
+def cause_of(fix: Reading, in_force: Reading) -> str:
+    """If the default reading fits, the mistake is the one that was put in its place."""
+    return (in_force if fix == RESIZED else fix).id
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,10 @@ class Assessment:
     evidence: tuple[Bar, ...] = ()
     images: int = 0
     """How many images the verdict rests on."""
+    is_tie: bool = False
+    """Whether it is undecided only because another place fits the marks as well."""
+    sample: frozenset[int] | None = None
+    """If the user limited the images to read: the indices of those that were tried."""
     unreadable: dict[int, str] = field(default_factory=dict)
     """By index, why each image that was tried could not be decoded."""
     fixes: Fixes = field(default_factory=Fixes)

@@ -13,7 +13,9 @@ from workbench.diagnosis.misfits import FitCount, count_fitting, in_place_odds
 from workbench.diagnosis.repeats import equally_good_shift
 from workbench.diagnosis.scores import IN_FORCE, ScoreTable
 from workbench.diagnosis.thresholds import THRESHOLDS
+from workbench.diagnosis.warps import warp_odds
 from workbench.geometry.readings import Reading
+from workbench.geometry.spaces import Floats
 
 Conclusion = Literal["aligned", "misaligned", "undecided"]
 
@@ -30,6 +32,8 @@ class Decision(NamedTuple):
     """How many marks fit the best hypothesis, if that beats chance."""
     repeat: tuple[float, float] | None = None
     """If undecided because a shift by a row or a column fits as well: that shift, in original pixels."""
+    is_warped: bool = False
+    """Whether it is undecided because a fault that varies over the image fits clearly better."""
 
 
 def decide(table: ScoreTable) -> Decision:
@@ -40,7 +44,7 @@ def decide(table: ScoreTable) -> Decision:
 
     reading, apart = table.best_hypothesis, table.apart(best)
     count = count_fitting(table.images, reading)
-    if count.poor_half or count.fault_odds > _max_fault_odds(table):
+    if count.poor_half or count.fault_odds > max_fault_odds(table):
         return Decision("undecided", is_final=count.fault_odds >= THRESHOLDS.final_lead, fit_count=count)
 
     leads = table.ranks[apart < table.distances.named].max() - table.ranks
@@ -48,7 +52,7 @@ def decide(table: ScoreTable) -> Decision:
     needed = max(THRESHOLDS.lead_over_in_force, THRESHOLDS.photo_gain_per_mark * marks_on_photos)
     if best != IN_FORCE and (leads[IN_FORCE] < needed or _fits_in_two_places(table)):
         return Decision("undecided", rivals=(reading, None))
-    for column in np.flatnonzero((apart >= table.distances.rival) & (leads < THRESHOLDS.lead_over_rival)):
+    for column in np.flatnonzero((apart >= table.distances.rival) & (leads < _needed_leads(table))):
         rival = table.hypotheses[column]
         if not (rival and reading and rival.id == reading.id):
             return Decision("undecided", rivals=(reading, rival))
@@ -60,6 +64,10 @@ def decide(table: ScoreTable) -> Decision:
         if shift is not None:
             across, down = (shift / table.images[0].zoom).tolist()
             return Decision("undecided", repeat=(across, down))
+
+    max_warp_odds = _by_kind(table, THRESHOLDS.max_warp_odds_on_photos, THRESHOLDS.max_warp_odds)
+    if warp_odds(table.images, reading) > max_warp_odds:
+        return Decision("undecided", fit_count=count, is_warped=True)
 
     is_unchallenged = (leads[apart >= 2 * table.distances.named] >= THRESHOLDS.final_lead).all()
     is_final = bool(is_unchallenged and table.scores[best] >= THRESHOLDS.final_score)
@@ -95,7 +103,7 @@ def _sides_fit(table: ScoreTable, column: int) -> bool:
     """
     support, cost, reading = table.support, table.costs[column], table.hypotheses[column]
     lenience = 1 - support.printed_share[column] if cost < THRESHOLDS.max_table_cost else 0
-    needed_score = THRESHOLDS.lead_over_chance + support.nearby[column] * (1 - lenience / 2)
+    needed_score = THRESHOLDS.lead_over_chance - THRESHOLDS.photo_lenience * lenience + support.nearby[column]
     if reading and "offset" in reading.also and not are_fractions(table.images):
         needed_score += THRESHOLDS.paired_fit_lead
     weaker, stronger = sorted([support.across[column], support.down[column]])
@@ -123,6 +131,17 @@ def is_convincing(table: ScoreTable) -> bool:
     return bool(sharp_score >= THRESHOLDS.overwhelming_score and not is_guess)
 
 
+def _needed_leads(table: ScoreTable) -> Floats:
+    """Over each hypothesis. A few boxes on a photograph can hardly rule out a pipeline's small mistake."""
+    support, leads = table.support, np.full(len(table.costs), THRESHOLDS.lead_over_rival, float)
+    is_thin = (
+        support.printed_share[table.best] < 0.5 and support.marks[table.best] < THRESHOLDS.few_photo_boxes
+    )
+    if is_thin and table.best == IN_FORCE and table.images[0].item.mapped:
+        leads[table.costs < THRESHOLDS.max_table_cost] = THRESHOLDS.lead_over_mistake_on_photo
+    return leads
+
+
 def _fits_in_two_places(table: ScoreTable) -> bool:
     """Whether the marks fit nearly as well where they stand, far away. A grid has such symmetries."""
     moves = np.abs(table.coordinates[table.best] - table.coordinates[IN_FORCE]).reshape(-1, 2).max(axis=1)
@@ -144,11 +163,20 @@ def _has_free_offset(reading: Hypothesis) -> bool:
     return bool(reading and reading.parameters.adjustment and any(reading.parameters.adjustment[2:]))
 
 
-def _max_fault_odds(table: ScoreTable) -> float:
+def max_fault_odds(table: ScoreTable) -> float:
+    """How doubtful the marks may be under the best hypothesis."""
+    limit = _by_kind(table, THRESHOLDS.max_fault_odds_on_photos, THRESHOLDS.max_fault_odds)
+    if table.clicks_only:
+        limit = THRESHOLDS.max_fault_odds_of_clicks
     if table.is_evident[table.best]:
-        return THRESHOLDS.max_fault_odds_of_fractions
+        return limit + THRESHOLDS.fractions_lenience
     is_free_fit = table.costs[table.best] >= THRESHOLDS.scale_cost
-    return THRESHOLDS.max_fault_odds_of_fit if is_free_fit else THRESHOLDS.max_fault_odds
+    return limit - THRESHOLDS.free_fit_strictness if is_free_fit else limit
+
+
+def _by_kind(table: ScoreTable, on_photos: float, on_print: float) -> float:
+    """A limit between the two, by how many of the marks are on pages or screens."""
+    return float(np.interp(table.support.printed_share[table.best], [0, 1], [on_photos, on_print]))
 
 
 def _needed_share(table: ScoreTable, column: int) -> float:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.data.item import Item
-from workbench.diagnosis.assessment import Assessment, Bar, Fixes
+from workbench.diagnosis.assessment import Assessment, Bar, Fixes, cause_of
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
 from workbench.diagnosis.evidence.support import Tally
 from workbench.diagnosis.explain import wording
@@ -104,9 +104,8 @@ def assess_landmarks(known: Sequence[Landmarks], strata: Strata, source: str) ->
     if _apart(known, best, in_force) < 1:
         return Assessment("aligned", f"Aligned: the reading in force fits {source}.", evidence=evidence)
     alike = (other for other in ranked if other.also == best.also)
-    causes = [other.id for other in alike if _apart(known, best, other) < THRESHOLDS.same_hand_errors]
-    if best == RESIZED:  # If the default fits, the mistake is the reading that was put in its place.
-        causes = [in_force.id]
+    same = (other for other in alike if _apart(known, best, other) < THRESHOLDS.same_hand_errors)
+    causes = [cause_of(other, in_force) for other in same]
     text, change = describe(best, images[0], strata.framings(), wording.noun(images))
     return Assessment(
         "misaligned",

@@ -17,7 +17,7 @@ class FitCount(NamedTuple):
     fitting: int
     marks: int
     fault_odds: float
-    """The log odds that more marks are out of place than stray ones account for."""
+    """The log odds that more than a quarter of the marks are out of place."""
     poor_half: str | None = None
     """The half of the images, such as "lower", in which far more marks are out of place than overall."""
 
@@ -26,9 +26,8 @@ def count_fitting(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> Fi
     log_odds = np.concatenate([misplaced(image, hypothesis) for image in images])
     if not len(log_odds):
         return FitCount(0, 0, -np.inf)
-    fault_odds = _compare(log_odds, THRESHOLDS.faulty_shares, THRESHOLDS.stray_shares)
     fitting = int(np.count_nonzero(log_odds <= 0))
-    return FitCount(fitting, len(log_odds), fault_odds, _poor_half(images, hypothesis))
+    return FitCount(fitting, len(log_odds), _fault_odds(log_odds), _poor_half(images, hypothesis))
 
 
 def outlier_odds(image: ImageEvidence, hypothesis: Hypothesis) -> float:
@@ -43,13 +42,26 @@ def in_place_odds(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> fl
 
 
 def misplaced(image: ImageEvidence, hypothesis: Hypothesis) -> Floats:
-    """For each mark, the log odds that it is out of place. Thin evidence is discounted."""
-    log_odds, printed = image.misplaced(hypothesis)
-    if image.has_truth:
-        return log_odds
+    """For each mark, the log odds that it is out of place. The thin evidence of clicks is discounted."""
+    log_odds, _ = image.misplaced(hypothesis)
     is_click = np.arange(len(log_odds)) >= len(image.boxes)
-    doubt: Floats = np.maximum(THRESHOLDS.photo_doubt * (1 - printed), THRESHOLDS.click_doubt * is_click)
-    return log_odds - doubt
+    return log_odds if image.has_truth else log_odds - THRESHOLDS.click_doubt * is_click
+
+
+def _fault_odds(log_odds: Floats) -> float:
+    """From each mark's log odds of being out of place, those that more than a quarter of them are."""
+    total = len(log_odds)
+    # By how many are out of place, the log of the likelihood summed over each choice of which ones.
+    likelihoods = np.append(0, np.full(total, -np.inf))
+    for own in log_odds:
+        likelihoods[1:] = np.logaddexp(likelihoods[1:], likelihoods[:-1] + own)
+    counts = np.arange(total + 1)
+    likelihoods[1:] -= np.log((total - counts[:-1]) / counts[1:]).cumsum()  # The number of such choices.
+
+    is_fault = counts > THRESHOLDS.max_stray_share * total
+    priors = -counts[~is_fault] / (THRESHOLDS.typical_stray_share * total)
+    strays = np.logaddexp.reduce(likelihoods[~is_fault] + priors) - np.logaddexp.reduce(priors)
+    return float(np.logaddexp.reduce(likelihoods[is_fault]) - np.log(is_fault.sum()) - strays)
 
 
 def _poor_half(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> str | None:
@@ -67,7 +79,7 @@ def _poor_half(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> str |
     halves = {"left": ~is_right, "right": is_right, "upper": ~is_lower, "lower": is_lower}
     for name, is_inside in halves.items():
         inside, outside = (
-            _compare(every[rows], THRESHOLDS.faulty_shares, THRESHOLDS.stray_shares)
+            _compare(every[rows], THRESHOLDS.poor_half_shares, THRESHOLDS.fine_half_shares)
             for rows in (is_inside, ~is_inside)
         )
         if inside >= THRESHOLDS.poor_half_odds and outside < 0:

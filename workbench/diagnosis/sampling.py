@@ -113,7 +113,7 @@ class ImageSampler:
                 self.unreadable[candidate.position] = image
                 continue
             source, item = image.source, image.item
-            content = candidate.truth if isinstance(source, TruthScorer) else zlib.crc32(source.data)
+            content = candidate.truth if isinstance(source, TruthScorer) else zlib.crc32(source.gray.data)
             first = self._distinct.setdefault((item.marks, image.framing, item.reading, content), image)
             if first is not image:
                 first.copies.append(image.index)

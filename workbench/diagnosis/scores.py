@@ -82,7 +82,7 @@ class ScoreTable:
             [0, THRESHOLDS.guess_gain_per_mark, THRESHOLDS.fit_gain_per_mark],
         )
         per_mark = per_mark + THRESHOLDS.print_gain_per_mark * printed * (self.costs > 0)
-        gains: Floats = per_mark * support.marks + THRESHOLDS.busy_discount * printed * support.nearby
+        gains: Floats = per_mark * support.marks + THRESHOLDS.busy_discount * support.nearby
         return gains
 
     def _simplest_near(self, top: int) -> int:

@@ -10,31 +10,23 @@ import numpy as np
 
 from workbench.data.item import Item, Problem
 from workbench.data.marks import REVERSED, Marks
-from workbench.diagnosis.evidence.colours import colour_cues
-from workbench.diagnosis.evidence.pixels import PixelScorer, grey, working_size
-from workbench.diagnosis.evidence.support import among_peers
+from workbench.diagnosis.evidence.pixels import PixelScorer, WorkingImage, working_size
 from workbench.errors import ImageError
 from workbench.geometry.spaces import Floats
 from workbench.io.cache import Cache
-from workbench.io.images.pixels import Pixels, decode
+from workbench.io.images.pixels import decode
 from workbench.work import each
 
-_METHOD = 6
+_METHOD = 7
 """Part of the cache key. Raise it when the scores change."""
 _CACHE = Cache("suspicion", 256 << 20)
 
-_WEIGHTS = {
-    "all sides": 0.3,
-    "worst side": 0.2,
-    "edge contrast": 0.6,
-    "colours differ from the surroundings": 2,
-    "colours stop at the sides": 0.8,
-    "colour changes across the sides": 0.18,
-}
-"""A logistic fit of whether a box is right, in the order in which `_boxes` lists the cues."""
-_BIAS = -3.4
 _SOFTNESS = 1.5
 """The log odds are divided by this, so that scores near 0 and 1 can still be told apart."""
+_ON_A_BLANK = 0.8
+"""The least score of a box with nothing near any of its sides."""
+_WEAK_SIDE = 0.3
+"""Odds against chance. A side with less is named in the reason."""
 _SIDES = ("left", "top", "right", "bottom")
 _AT_ONCE = 256
 
@@ -70,14 +62,14 @@ def suspicion(item: Item) -> Suspicion:
         return msgspec.msgpack.decode(known, type=Suspicion)
 
     pixels, zoom = decode(picture, size, fast=True), np.divide(size, framing.original)
-    edges, corners = PixelScorer(grey(pixels)), marks.corners * np.tile(zoom, 2)
+    scorer, corners = PixelScorer(WorkingImage.of(pixels)), marks.corners * np.tile(zoom, 2)
     box_rows, point_rows = np.flatnonzero(~marks.is_point), np.flatnonzero(marks.is_point)
     by_row: dict[int, Scored] = {}
     for start in range(0, len(box_rows), _AT_ONCE):
         rows = box_rows[start : start + _AT_ONCE]
-        by_row.update(zip(rows.tolist(), _boxes(edges, pixels, corners[rows]), strict=True))
+        by_row.update(zip(rows.tolist(), _boxes(scorer, corners[rows]), strict=True))
     if marks.has_points:
-        by_row.update(zip(point_rows.tolist(), _points(edges, corners[point_rows, :2]), strict=True))
+        by_row.update(zip(point_rows.tolist(), _points(scorer, corners[point_rows, :2]), strict=True))
     scored = [by_row[row] for row in range(len(marks))]
     for row in np.flatnonzero(swapped):
         scored[row] = max(scored[row][0], 0.6), "its corners were swapped"
@@ -101,22 +93,17 @@ def _or_problem(item: Item) -> Suspicion | Problem:
         return Problem.of(error)
 
 
-def _boxes(edges: PixelScorer, pixels: Pixels, given: Floats) -> list[Scored]:
-    limits = np.tile(edges.size, 2)
+def _boxes(scorer: PixelScorer, given: Floats) -> list[Scored]:
+    limits = np.tile(scorer.size, 2)
     boxes = given.clip(0, limits)
-    sides, contrast = edges.sides(boxes[None])[0], edges.outlines.contrast(boxes)
-    # A misplaced box is clamped to the border as readily as a right one ends there.
-    border = (boxes < 2) | (boxes > limits - 2)
-    sides[border], contrast[border] = 1.5, 0.1
-    each_side = np.log(0.05 + sides[:, :, 1:4, 1:4].mean(axis=(2, 3)))
-    cues = [among_peers(sides), each_side.min(axis=1), contrast.sum(axis=1), colour_cues(pixels, boxes)]
-    scores = 1 / (1 + np.exp((np.column_stack(cues) @ list(_WEIGHTS.values()) + _BIAS) / _SOFTNESS))
+    found = scorer.inspect(boxes)
+    scores = 1 / (1 + np.exp(-found.suspect / _SOFTNESS))
+    scores[found.is_blank] = scores[found.is_blank].clip(_ON_A_BLANK)
+    is_weak = (found.side_odds < _WEAK_SIDE) & (boxes >= 2) & (boxes <= limits - 2)
 
     kept, whole = ((rows[:, 2:] - rows[:, :2]).prod(axis=1) for rows in (boxes, given))
     scored = []
-    for score, weak, flat, area, full in zip(
-        scores, each_side < -1, np.abs(contrast).max(axis=1) < 0.02, kept, whole, strict=True
-    ):
+    for score, weak, flat, area, full in zip(scores, is_weak, found.is_blank, kept, whole, strict=True):
         if area < 0.75 * full:
             lost = 1 - area / full
             scored.append(
@@ -142,13 +129,13 @@ def _reason(score: float, weak: Floats, flat: bool) -> str:
     return f"its {', '.join(names[:-1])} and {names[-1]} sides follow no outline"
 
 
-def _points(edges: PixelScorer, points: Floats) -> list[Scored]:
+def _points(scorer: PixelScorer, points: Floats) -> list[Scored]:
     def reason(odds: float) -> str:
         if odds > 1:
             return "it lands on something"
         return "it is not in the middle of anything" if odds else "it is off the image"
 
-    return [(1 / (1 + odds), reason(odds)) for odds in edges.hits(points).tolist()]
+    return [(1 / (1 + odds), reason(odds)) for odds in scorer.hits(points).tolist()]
 
 
 def _summary(marks: Marks, scored: list[Scored]) -> str:

@@ -76,6 +76,8 @@ class Thresholds(NamedTuple):
 
     lead_over_chance: float = 4
     """Log odds. A hypothesis needs this score, beyond what lying near content would earn."""
+    photo_lenience: float = 1.2
+    """Log odds. A row of the table needs this much less on photographs."""
     paired_fit_lead: float = 6
     """Log odds. A free offset in another unit needs this much more, since each unit gets a search."""
     whole_box_score: float = 1
@@ -115,27 +117,46 @@ class Thresholds(NamedTuple):
     """Log odds. A fix has to beat the reading in force by this much."""
     lead_over_rival: float = 1
     """Log odds. The answer has to beat each hypothesis that puts the marks elsewhere by this much."""
+    lead_over_mistake_on_photo: float = 5
+    """Log odds. The same over the table's rows, for mapped boxes that are on photographs ..."""
+    few_photo_boxes: int = 6
+    """... and fewer than this."""
 
     # Testing the answer, mark by mark
 
-    stray_shares: tuple[float, ...] = (0, 0.05, 0.1, 0.15)
-    """The shares of misplaced marks that an ordinary reply may have."""
-    faulty_shares: tuple[float, ...] = (0.35, 0.5, 0.75, 0.95)
-    """The shares that show a fault. With many marks, the line between the two falls at a quarter."""
-    max_fault_odds: float = 0
-    """Log odds of a faulty share against a stray one. Above this, no answer is given."""
-    max_fault_odds_of_fit: float = -0.5
-    """The same for a free fit, which was chosen for making the marks look right."""
-    max_fault_odds_of_fractions: float = 1
-    """The same for plain fractions, which the numbers themselves speak for."""
+    max_stray_share: float = 0.25
+    """With more than this share of the marks out of place, the frame has a fault."""
+    typical_stray_share: float = 0.15
+    """An ordinary reply grows less likely by a factor of e with each such share of stray marks."""
+    max_fault_odds: float = -1.8
+    """Log odds of a fault against strays. Above this, no answer is given."""
+    max_fault_odds_on_photos: float = -1.2
+    """The same on photographs, where few boxes are clearly in place."""
+    max_fault_odds_of_clicks: float = 0
+    """The same for clicks alone."""
+    free_fit_strictness: float = 0.5
+    """Log odds. The limit is this much lower for a free fit, which was chosen to make marks look right."""
+    fractions_lenience: float = 1.5
+    """Log odds. It is this much higher for plain fractions, which the numbers themselves speak for."""
+    poor_half_shares: tuple[float, ...] = (0.35, 0.5, 0.75, 0.95)
+    """The shares of misplaced marks in one half of the images, if that half has a fault."""
+    fine_half_shares: tuple[float, ...] = (0, 0.05, 0.1, 0.15)
+    """The same if it has none."""
     poor_half_odds: float = 2.5
-    """The same odds for the marks in one half of the images, if the other half is fine."""
-    photo_doubt: float = 2
-    """Log odds. This much is taken off the odds that a mark on a photograph is misplaced."""
+    """Log odds of the first against the second. From here up a half is poor, if the other is fine."""
+    min_warp: float = 11
+    """Working pixels. A warp does harm if it moves more than a quarter of the boxes further than this."""
+    warp_gain_per_mark: float = 0.05
+    """Log odds. What a warp has to gain on every box before it counts."""
+    max_warp_odds: float = 2
+    """Log odds of a harmful warp against none. Above this, no answer is given."""
+    max_warp_odds_on_photos: float = -0.5
+    """The same on photographs, where a warp shows less clearly."""
     click_doubt: float = 1
-    """The same for any click, since the middle of a wide target may well be empty."""
+    """Log odds. This much is taken off the odds that a click is misplaced, since the middle of a wide
+    target may well be empty."""
     min_printed: float = 0.5
-    """From 0 for a photograph to 1 for a page or a screen. From here up, images are checked for rows."""
+    """From 0 for a photograph to 1 for a page or a screen. From here up, an image counts as the latter."""
     repeat_share: float = 0.9
     """A shift by a row fits as well if it has this share of the support."""
     symmetry_share: float = 0.7
@@ -209,6 +230,13 @@ class Thresholds(NamedTuple):
     """Images. At most this many get a search of their own."""
     max_failed_searches: int = 2
     """No more images are searched once failures outnumber successes by this many."""
+
+    # An agent's clicks, on the screenshots that it saw
+
+    min_aim_support: float = 6
+    """Log10 of odds. A tie is settled for the clicks as they stand if they have this much support ..."""
+    max_aim_shortfall: float = 2.5
+    """Log10 of odds. ... and no other reading has this much more."""
 
     # Marks that a person moved
 

@@ -68,6 +68,7 @@ def diagnose(
         assessment,
         comparison=compare((items[index], marks) for index, marks in truth.items()) if truth else None,
         images=len(sampler.tried) - len(sampler.unreadable) - copies,
+        sample=None if sample is None else frozenset(sampler.tried),
         unreadable=sampler.unreadable,
     )
 

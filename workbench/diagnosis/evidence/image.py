@@ -9,14 +9,14 @@ import numpy as np
 
 from workbench.data.item import Item
 from workbench.data.marks import Marks
-from workbench.diagnosis.evidence.pixels import PixelScorer, grey, working_size
-from workbench.diagnosis.evidence.support import Scorer, Tally, tally
+from workbench.diagnosis.evidence.pixels import PixelScorer, WorkingImage, working_size
+from workbench.diagnosis.evidence.support import Scorer, Singles, Tally, tally
 from workbench.diagnosis.evidence.truth import TruthScorer
 from workbench.geometry.conversion import IDENTITY, Conversion
 from workbench.geometry.framing import Framing
 from workbench.geometry.readings import Reading
 from workbench.geometry.spaces import Floats
-from workbench.io.images.pixels import Pixels, decode
+from workbench.io.images.pixels import decode
 
 Hypothesis = Reading | None
 """A reading to try. None stands for each item's reading in force."""
@@ -39,10 +39,11 @@ class ImageEvidence:
     """Working pixels for each original pixel, across and down."""
     boxes: Floats
     points: Floats
-    source: Pixels | TruthScorer
+    source: WorkingImage | TruthScorer
     copies: list[int] = field(default_factory=list)
     """The indices of other items with the same numbers on the same pixels."""
     _misplaced: dict[Hypothesis, tuple[Floats, float]] = field(default_factory=dict)
+    _slides: dict[Hypothesis, Singles] = field(default_factory=dict)
     _rows: dict[Hypothesis, int] = field(default_factory=dict)
     """Where each hypothesis that has been scored stands in `_tally`."""
     _tally: Tally | None = None
@@ -55,9 +56,9 @@ class ImageEvidence:
         size = working_size(framing)
         zoom = np.divide(size, framing.original)
         boxes, points = item.marks.boxes.array, item.marks.points.array
-        source: Pixels | TruthScorer
+        source: WorkingImage | TruthScorer
         if truth is None:
-            boxes, source = _some(boxes, _MAX_BOXES), grey(decode(picture, size, fast=True))
+            boxes, source = _some(boxes, _MAX_BOXES), WorkingImage.of(decode(picture, size, fast=True))
         else:
             if not len(truth.boxes):
                 boxes, points = boxes[:0], np.vstack([points, (boxes[:, :2] + boxes[:, 2:]) / 2])
@@ -127,6 +128,14 @@ class ImageEvidence:
             log_odds = np.empty(0) if scorer.is_blank else scorer.misplaced(boxes, points)
             self._misplaced[hypothesis] = log_odds, scorer.printed
         return self._misplaced[hypothesis]
+
+    def slides(self, hypothesis: Hypothesis) -> Singles:
+        """The odds of each box, if it slid from where the hypothesis puts it. It needs pixels."""
+        if hypothesis not in self._slides:
+            scorer, ((boxes,), _) = self.scorer(), self.place([hypothesis])
+            assert isinstance(scorer, PixelScorer)
+            self._slides[hypothesis] = scorer.slides(boxes)
+        return self._slides[hypothesis]
 
     def _add(self, hypotheses: Sequence[Hypothesis]) -> None:
         boxes, points = self.place(hypotheses)

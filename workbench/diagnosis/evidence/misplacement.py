@@ -1,4 +1,4 @@
-"""Whether a box is out of place, judged from all four of its sides and from the image's other boxes.
+"""Whether a box on a page or a screen is out of place, by its four sides and the image's other boxes.
 
 The odds in `outlines` compare a side with one drawn at random. A box that is a line too low beats that
 easily, so they can choose among readings but cannot check the chosen one. This network is fitted to
@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from workbench.diagnosis.evidence.outlines import GAPS, STEPS
+from workbench.diagnosis.evidence.outlines import GAPS, STEPS, in_each_style
 from workbench.diagnosis.evidence.support import (
     STYLE_MARGINS,
     STYLE_NOISES,
@@ -23,14 +23,12 @@ _BIN_EDGES = np.array([-32, -20, -12, -7, -3, 0, 3, 7, 12, 20, 32])
 """In working pixels inward from a side."""
 
 
-def features(
-    boxes: Floats, size: Floats, profiles: Singles, gap_odds: Singles, sides: Singles, printed: float
-) -> Singles:
+def box_features(boxes: Floats, size: Floats, profiles: Singles, gap_odds: Singles) -> Singles:
     """What the network sees of the (n, 4) boxes of one image: (features, n)."""
     energy = np.log(_binned(profiles, STEPS[0]) + 0.3)
     starts = np.log(_binned(gap_odds, GAPS[0]) + 0.1)
 
-    odds = axis_odds(sides).astype(float)
+    odds = axis_odds(in_each_style(gap_odds)).astype(float)
     votes = np.log(0.2 + 0.8 * odds).sum(axis=0)
     styles = STYLE_PRIOR * np.exp(votes - votes.max(axis=1, keepdims=True))
     styles /= styles.sum(axis=1, keepdims=True)
@@ -39,7 +37,6 @@ def features(
         *(styles @ np.log(STYLE_NOISES)),
         *(styles @ STYLE_MARGINS.mean(axis=1) / 4),
         *np.quantile(in_common_style, 0.75, axis=0) / 2,
-        printed,
         1,
     ]
     columns = [

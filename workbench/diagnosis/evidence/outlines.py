@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.diagnosis.evidence.network import network
-from workbench.diagnosis.evidence.support import Singles
+from workbench.diagnosis.evidence.support import MARGINS, NOISES, Singles, kernels
 from workbench.geometry.spaces import Floats
 from workbench.io.images.pixels import Pixels
 
@@ -30,6 +30,11 @@ _WINDOWS = ((-24, 14), (-10, 6), (-4, 3), (-1, 1), (0, 1), (1, 1), (2, 3), (5, 6
 _MARGIN = 24
 STEPS = np.arange(GAPS[0] - _MARGIN, GAPS[-1] + _MARGIN + 1)
 """The steps inward from a side at which its profile is taken."""
+_KERNELS = kernels(GAPS.astype(float)).reshape(len(GAPS), -1)
+_STRIP_COST = 40
+"""Each strip takes as long as if it were this many pixels longer."""
+
+Integers = NDArray[np.int_]
 
 
 def energy_levels(gray: Pixels) -> bytes:
@@ -65,35 +70,56 @@ def _channels(gray: Pixels, levels: bytes) -> list[Pixels]:
 
 
 class Outlines:
-    """Running sums of an image's energy, so that any step of any profile costs two look-ups."""
+    """An image's energy, read in strips along the sides of boxes.
+
+    Once that has cost as much as reading the whole image, running sums of the whole are made. Any step
+    of any profile then costs two look-ups.
+    """
 
     def __init__(self, gray: Pixels) -> None:
         self.size = np.array(gray.shape[::-1])
-        levels, rimmed = energy_levels(gray), np.pad(gray, 2, "edge")
-        self._sums = [_running(_channels(view, levels)) for view in (rimmed, np.ascontiguousarray(rimmed.T))]
+        self._levels, self._rimmed = energy_levels(gray), np.pad(gray, 2, "edge")
+        self._sums: list[NDArray[np.uint16]] = []
+        self._pixels_read = 0
 
     def profiles(self, boxes: Floats) -> Singles:
         """Each kind of energy at each step inward from each side of (n, 4) boxes: (3, n, 4, steps)."""
         lines = np.rint(boxes).astype(int)
-        profiles = np.empty((len(self._sums[0]), len(boxes), 4, len(STEPS)), np.float32)
-        for axis, sums in enumerate(self._sums):
-            start, end = ((lines[:, 1 - axis :: 2] + 1) // 2).clip(0, sums.shape[1] - 1).T[..., None, None]
+        self._pixels_read += int((np.abs(lines[:, 2:] - lines[:, :2]) + _STRIP_COST).sum()) * len(STEPS)
+        if not self._sums and self._pixels_read > self._rimmed.size:
+            views = (self._rimmed, np.ascontiguousarray(self._rimmed.T))
+            self._sums = [_running(_channels(view, self._levels)) for view in views]
+        profiles = np.empty((3, len(boxes), 4, len(STEPS)), np.float32)
+        for axis in (0, 1):
+            start, end = ((lines[:, 1 - axis :: 2] + 1) // 2).clip(0, (self.size[1 - axis] + 1) // 2).T
             at = (lines[:, axis::2, None] + INWARD[axis::2, None] * STEPS).clip(0, self.size[axis])
-            flat, stride = sums.reshape(len(sums), -1), sums.shape[2]
-            totals = flat.take(end * stride + at, axis=1) - flat.take(start * stride + at, axis=1)
-            profiles[:, :, axis::2] = totals / np.maximum(end - start, 1).astype(np.float32)
+            totals = (self._from_sums if self._sums else self._from_strips)(axis, start, end, at)
+            profiles[:, :, axis::2] = totals / np.maximum(end - start, 1).astype(np.float32)[:, None, None]
         return profiles
 
-    def contrast(self, boxes: Floats) -> Singles:
-        """From -1 to 1, how much more energy lies just inside each side than just outside: (n, 4)."""
-        profiles, side = self.profiles(boxes)[1:].sum(axis=0), -STEPS[0]
-        inside, outside = profiles[..., side : side + 6].mean(-1), profiles[..., side - 6 : side].mean(-1)
-        contrast: Singles = (inside - outside) / (inside + outside + 2)
-        return contrast
+    def _from_sums(self, axis: int, start: Integers, end: Integers, at: Integers) -> NDArray[np.uint16]:
+        """The energy from each box's `start` to its `end`, in pairs of rows, at (n, 2, steps) columns."""
+        sums = self._sums[axis]
+        flat, stride = sums.reshape(len(sums), -1), sums.shape[2]
+        first, last = (flat.take(row[:, None, None] * stride + at, axis=1) for row in (start, end))
+        totals: NDArray[np.uint16] = last - first
+        return totals
 
-    def features(self, boxes: Floats) -> Singles:
+    def _from_strips(self, axis: int, start: Integers, end: Integers, at: Integers) -> NDArray[np.uint16]:
+        """The same without the sums."""
+        view, totals = self._rimmed.T if axis else self._rimmed, np.zeros((3, *at.shape), np.uint16)
+        for box, side in np.ndindex(*at.shape[:2]):
+            columns = at[box, side]
+            left, right = sorted((columns[0], columns[-1]))
+            if end[box] > start[box]:
+                strip = np.ascontiguousarray(view[2 * start[box] : 2 * end[box] + 3, left : right + 4])
+                sums = np.array(_channels(strip, self._levels)).sum(axis=1, dtype=np.uint16)
+                totals[:, box, side] = sums[:, columns - left]
+        return totals
+
+    def features(self, boxes: Floats, profiles: Singles) -> Singles:
         """What the network sees at each gap of each side of (n, 4) boxes: (features, n, 4, gaps)."""
-        profiles, lines = self.profiles(boxes), np.rint(boxes).astype(int)
+        lines = np.rint(boxes).astype(int)
         features = np.empty((len(profiles) * len(_WINDOWS) + 4, len(boxes), 4, len(GAPS)), np.float32)
         means = _log_means(profiles)
         for row, (first, width) in enumerate(_WINDOWS):
@@ -104,15 +130,21 @@ class Outlines:
         features[-2], features[-1] = 3 * (border == GAPS), 1
         return features
 
-    def odds(self, boxes: Floats) -> Singles:
+    def odds(self, boxes: Floats, profiles: Singles) -> Singles:
         """For each gap of each side, the odds against chance that the content starts there."""
-        weights = np.exp(network("side")(self.features(boxes)))
+        weights = np.exp(network("side")(self.features(boxes, profiles)))
         # The profiles start from whole pixels, so shift them by what rounding took.
         slip = ((boxes - np.rint(boxes)) * INWARD).astype(np.float32)[..., None]
         neighbour = np.where(slip > 0, np.roll(weights, -1, axis=-1), np.roll(weights, 1, axis=-1))
         weights += np.abs(slip) * (neighbour - weights)
         odds: Singles = weights * (GAIN / (weights @ CHANCE + 1))[..., None]
         return odds
+
+
+def in_each_style(gap_odds: Singles) -> Singles:
+    """From the odds of each gap of (n, 4) sides to those of each side: (n, 4, noises, margins)."""
+    odds: Singles = gap_odds @ _KERNELS
+    return odds.reshape(len(odds), 4, len(NOISES), len(MARGINS))
 
 
 def _running(maps: list[Pixels]) -> NDArray[np.uint16]:

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from workbench.diagnosis.evidence import misplacement
 from workbench.diagnosis.evidence.ink import Ink
+from workbench.diagnosis.evidence.misplacement import box_features
 from workbench.diagnosis.evidence.network import network
-from workbench.diagnosis.evidence.outlines import GAPS, Outlines, difference
-from workbench.diagnosis.evidence.support import CERTAIN, MARGINS, NOISES, Singles, kernels
+from workbench.diagnosis.evidence.outlines import STEPS, Outlines, difference, in_each_style
+from workbench.diagnosis.evidence.patches import reduced
+from workbench.diagnosis.evidence.slides import SLIDE_SHAPE, slide_odds
+from workbench.diagnosis.evidence.support import CERTAIN, MARGINS, NOISES, Singles, among_peers, if_near
+from workbench.diagnosis.evidence.things import Things
+from workbench.diagnosis.thresholds import THRESHOLDS
 from workbench.geometry.framing import Framing
 from workbench.geometry.spaces import Floats, Size
 from workbench.io.images.pixels import Pixels
@@ -20,9 +25,16 @@ from workbench.io.images.pixels import Pixels
 _MAX_PIXELS = 1920 * 1080
 _MIN_LONG_EDGE = 800
 _MAX_LONG_EDGE = 2576
-_KERNELS = kernels(GAPS.astype(float)).reshape(len(GAPS), -1)
-_UNSEEN = 0.25
-"""The share of sides in a photograph at which the thing cannot be told from its ground."""
+_UNSEEN_OUTLINES = 0.7
+"""The share of sides on a photograph that have no outline along them."""
+_OUTLINE_TRUST = 0.6
+"""On a photograph, the log odds of an outline count for this much beside those of a thing."""
+_UNSEEN_THINGS = 0.3
+"""The share of right boxes on a photograph that look no better than stray ones."""
+_NEAR_MISSES = 0.7
+"""The share of misplaced boxes on a photograph that are still near their thing."""
+_TYPICAL_ON_PHOTO = -1
+"""Log odds against chance. A box on a photograph is suspect below this."""
 _CLICK_DISCOUNT = 0.85
 """On a busy image, clicks made at random would otherwise gain a little each."""
 _BLANK_RANGE = 4
@@ -39,9 +51,21 @@ def working_size(framing: Framing) -> Size:
     return framing.original.within(min(width * scale, _MAX_LONG_EDGE), min(height * scale, _MAX_LONG_EDGE))
 
 
-def grey(pixels: Pixels) -> Pixels:
-    """The brightness of RGB pixels. Converting after the image is shrunk halves the time to decode it."""
-    return np.asarray(Image.fromarray(pixels).convert("L"))
+class WorkingImage(NamedTuple):
+    """What diagnosis keeps of an image."""
+
+    gray: Pixels
+    printed: float
+    """From 0 for a photograph to 1 for a page or a screen."""
+    colours: Pixels | None
+    """Only of a photograph."""
+
+    @classmethod
+    def of(cls, pixels: Pixels) -> WorkingImage:
+        """From RGB pixels at the working size. Converting them to grey before that takes twice as long."""
+        gray = np.asarray(Image.fromarray(pixels).convert("L"))
+        printed = _printedness(gray)
+        return cls(gray, printed, reduced(pixels) if printed < THRESHOLDS.min_printed else None)
 
 
 def _printedness(gray: Pixels) -> float:
@@ -55,16 +79,35 @@ def _printedness(gray: Pixels) -> float:
     return float(np.clip(min((crisp - 0.1) / 0.15, (flat - 0.5) / 0.15), 0, 1))
 
 
-class PixelScorer:
-    """A grey image at its working size. Each of its maps is made when it is first needed."""
+class Inspection(NamedTuple):
+    misplaced: Floats
+    """For each box, the log odds that it is out of place."""
+    suspect: Floats
+    """The same for ranking boxes. On a photograph it gives none the benefit of the doubt."""
+    side_odds: Floats
+    """(n, 4): the odds against chance that each side is near where its content starts."""
+    is_blank: NDArray[np.bool_]
+    """Whether there is nothing at all near a box's sides."""
 
-    def __init__(self, gray: Pixels) -> None:
-        self._gray, self.size = gray, np.array(gray.shape[::-1])
-        self.printed = _printedness(gray)
-        self.is_blank = bool(np.ptp(gray) <= _BLANK_RANGE)
+
+def _misplaced_on_photo(in_place: Floats, near: Floats) -> Floats:
+    """From the odds against chance of boxes that are right, and that are only near their things."""
+    in_place, near = (_UNSEEN_THINGS + (1 - _UNSEEN_THINGS) * odds for odds in (in_place, near))
+    misplaced: Floats = np.log((1 - _NEAR_MISSES + _NEAR_MISSES * near) / in_place)
+    return misplaced
+
+
+class PixelScorer:
+    """Each of an image's maps is made when it is first needed."""
+
+    def __init__(self, image: WorkingImage) -> None:
+        self._gray, self.printed, self._colours = image
+        self.size = np.array(image.gray.shape[::-1])
+        self.is_blank = bool(np.ptp(image.gray) <= _BLANK_RANGE)
         # Not cached_property: before Python 3.12 all threads would wait on its one lock.
         self._outlines: Outlines | None = None
         self._ink: Ink | None = None
+        self._things: Things | None = None
 
     @property
     def outlines(self) -> Outlines:
@@ -82,22 +125,55 @@ class PixelScorer:
         rows = np.flatnonzero(self._is_scorable(flat))
         for start in range(0, len(rows), _AT_ONCE):
             chunk = rows[start : start + _AT_ONCE]
-            odds[chunk] = self._in_each_style(self.outlines.odds(flat[chunk]))
+            odds[chunk] = in_each_style(self._gap_odds(flat[chunk]))
         return odds.reshape(*boxes.shape, len(NOISES), len(MARGINS))
 
-    def misplaced(self, boxes: Floats, points: Floats) -> Floats:
-        log_odds = np.full(len(boxes), CERTAIN)
+    def slides(self, boxes: Floats) -> Singles:
+        """As `slide_odds`. A box that cannot be scored fits no better in one place than in another."""
         is_scorable = self._is_scorable(boxes)
+        odds = np.ones((len(boxes), *SLIDE_SHAPE), np.float32)
         if is_scorable.any():
-            log_odds[is_scorable] = -network("box")(self.box_features(boxes[is_scorable]))
+            odds[is_scorable] = slide_odds(self._gap_odds, boxes[is_scorable])
+        return odds
+
+    def misplaced(self, boxes: Floats, points: Floats) -> Floats:
+        log_odds = self.inspect(boxes).misplaced
         if len(points):
             log_odds = np.append(log_odds, -np.log(self.ink.hits(points) + math.exp(-CERTAIN)))
         return log_odds.clip(-CERTAIN, CERTAIN)
 
-    def box_features(self, boxes: Floats) -> Singles:
-        gap_odds, profiles = self.outlines.odds(boxes), self.outlines.profiles(boxes)
-        sides = self._in_each_style(gap_odds)
-        return misplacement.features(boxes, self.size, profiles, gap_odds, sides, self.printed)
+    def inspect(self, boxes: Floats) -> Inspection:
+        """Judge each of (n, 4) boxes, in the style that they share."""
+        misplaced, suspect = np.full((2, len(boxes)), CERTAIN)
+        found = Inspection(misplaced, suspect, np.zeros(boxes.shape), np.zeros(len(boxes), bool))
+        rows = self._is_scorable(boxes)
+        if not rows.any():
+            return found
+        profiles = self.outlines.profiles(boxes[rows])
+        gap_odds = self._gap_odds(boxes[rows], profiles)
+        sides = in_each_style(gap_odds)
+        if self._colours is None:
+            scores = network("box")(box_features(boxes[rows], self.size, profiles, gap_odds))
+            found.misplaced[rows] = found.suspect[rows] = -scores
+        else:
+            in_place = among_peers(sides)
+            found.misplaced[rows] = _misplaced_on_photo(np.exp(in_place), if_near(sides))
+            found.suspect[rows] = _TYPICAL_ON_PHOTO - in_place
+        found.side_odds[rows] = sides[:, :, 1:4, 1:4].mean(axis=(2, 3))
+        found.is_blank[rows] = profiles[..., np.abs(STEPS) <= 6].max(axis=(0, 2, 3)) < 0.5
+        return found
+
+    def _gap_odds(self, boxes: Floats, profiles: Singles | None = None) -> Singles:
+        """For each gap of each side, the odds against chance that the content starts there."""
+        by_outline = self.outlines.odds(
+            boxes, self.outlines.profiles(boxes) if profiles is None else profiles
+        )
+        if self._colours is None:
+            return by_outline
+        self._things = self._things or Things(self._colours, self.size)
+        by_outline = _UNSEEN_OUTLINES + (1 - _UNSEEN_OUTLINES) * by_outline
+        odds: Singles = by_outline**_OUTLINE_TRUST * self._things.odds(boxes)
+        return odds
 
     def _is_scorable(self, boxes: Floats) -> NDArray[np.bool_]:
         """Whether each box is more than a speck, has its corners in order, and is mostly on the image."""
@@ -105,11 +181,6 @@ class PixelScorer:
         inside = np.minimum(boxes[:, 2:], self.size) - np.maximum(boxes[:, :2], 0)
         is_scorable: NDArray[np.bool_] = (inside > extent.clip(0) / 2).all(axis=1) & (extent.max(axis=1) > 5)
         return is_scorable
-
-    def _in_each_style(self, gap_odds: Singles) -> Singles:
-        unseen = _UNSEEN * (1 - self.printed)
-        odds = np.asarray(unseen + (1 - unseen) * gap_odds @ _KERNELS, np.float32)
-        return odds.reshape(len(odds), 4, len(NOISES), len(MARGINS))
 
     def hits(self, points: Floats) -> Floats:
         return self.ink.hits(points) * _CLICK_DISCOUNT

@@ -79,7 +79,10 @@ class Support(NamedTuple):
     across: Floats
     down: Floats
     nearby: Floats
-    """What the boxes would get by being near content, wherever exactly their sides lay."""
+    """What boxes on a page or a screen would get by being near content, wherever exactly their sides lay.
+
+    On a photograph it takes a thing of the box's size to earn that, so it is not set apart there.
+    """
     points: Floats
     fitting: Floats
     """How many of the `marks` fit, a doubtful one counting as half."""
@@ -135,7 +138,8 @@ class Tally(NamedTuple):
         best = styles.max(axis=-1)
         averaged = best + np.log(np.exp(styles - best[..., None]) @ STYLE_PRIOR[_REAL_STYLES])
         across, down = np.moveaxis(averaged, -1, 0)
-        nearby = self.styles[..., _NEARBY_STYLE].clip(0).sum(axis=-1)
+        printed_share = self.printed / np.maximum(self.marks, 1)
+        nearby = self.styles[..., _NEARBY_STYLE].clip(0).sum(axis=-1) * printed_share
         return Support(across, down, nearby, self.points, self.fitting, self.marks, self.printed)
 
 
@@ -163,6 +167,12 @@ def among_peers(sides: Singles) -> Floats:
     styles = 0.8 * styles / styles.sum(axis=2, keepdims=True) + 0.2 * STYLE_PRIOR
     total: Floats = np.log((odds * styles).sum(axis=2)).sum(axis=1)
     return total
+
+
+def if_near(sides: Singles) -> Floats:
+    """Each box's odds if it is only near its place, with sides that scatter more than in any style."""
+    odds: Floats = axis_odds(sides)[..., _NEARBY_STYLE].prod(axis=1, dtype=float)
+    return odds
 
 
 def tally(scorer: Scorer, boxes: Floats, points: Floats) -> Tally:

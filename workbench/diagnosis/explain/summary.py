@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.data.item import Item
-from workbench.diagnosis.assessment import Assessment, Fixes
+from workbench.diagnosis.assessment import Assessment, Fixes, cause_of
 from workbench.diagnosis.evidence.image import ImageEvidence
 from workbench.diagnosis.explain import wording
 from workbench.diagnosis.explain.bars import bars
@@ -51,7 +51,8 @@ class _Summary:
         if is_faulty or undecided > THRESHOLDS.max_undecided_share * self._strata.count():
             main = self._doubtful[0].main
             text = wording.paragraph("undecided", [*doubts, *wording.clues(main.table.images)])
-            return Assessment("undecided", text, evidence=bars(main), outliers=outliers)
+            is_tie = all(each.main.decision.rivals or each.main.decision.repeat for each in self._doubtful)
+            return Assessment("undecided", text, evidence=bars(main), outliers=outliers, is_tie=is_tie)
         sentences = [self._scope(result) + wording.aligned(result.main) for result in self._fine]
         text = wording.paragraph("aligned", [*sentences, *doubts, *self._coverage(at_random)])
         return Assessment("aligned", text, evidence=bars(self._fine[0].main))
@@ -228,10 +229,8 @@ def _causes(cluster: Cluster) -> tuple[str, ...]:
     table, causes = cluster.table, []
     best = cluster.decision.fix or RESIZED
     for reading in (best, *(table.hypotheses[column] for column in table.alike(table.best))):
-        if reading == RESIZED:  # If the default fits, the mistake is the reading that was put in its place.
-            causes.append(_example(cluster).item.reading.id)
-        elif reading and reading.also == best.also:
-            causes.append(reading.id)
+        if reading and (reading == RESIZED or reading.also == best.also):
+            causes.append(cause_of(reading, _example(cluster).item.reading))
     return tuple(dict.fromkeys(causes))
 
 

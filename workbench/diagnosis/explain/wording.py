@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from workbench.data.marks import OUT_OF_BOUNDS, REVERSED
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
@@ -17,6 +20,8 @@ _NEARLY_AS_GOOD = 3
 """Log odds."""
 _WORTH_SAYING = 3
 """Original pixels."""
+_UNSEEN_ON_PHOTOS = 0.2
+"""On one photograph, a fault may move boxes by this share of their size without showing."""
 
 
 def paragraph(verdict: str, sentences: Sequence[str]) -> str:
@@ -48,6 +53,10 @@ def aligned(cluster: Cluster) -> str:
         text += f" Of the {count.marks:,} that were checked, {count.marks - count.fitting:,} may be strays."
     fits_as_well = table.support.total > table.support.total[IN_FORCE] - _NEARLY_AS_GOOD
     unseen = table.apart(IN_FORCE)[fits_as_well].max() / images[0].zoom.min()
+    if table.support.printed_share[IN_FORCE] < 0.5:
+        boxes = np.vstack([image.item.place().boxes.array for image in images])
+        extent = np.median(boxes[:, 2:] - boxes[:, :2])
+        unseen = max(unseen, _UNSEEN_ON_PHOTOS * extent / math.sqrt(len(images)))
     if unseen >= _WORTH_SAYING:
         text += f" A fault of up to {unseen:,.0f} px could go unseen."
     return text
@@ -68,10 +77,19 @@ def undecided(cluster: Cluster) -> str:
         first, second = (title(hypothesis, images[0]) for hypothesis in decision.rivals)
         doubt = f"the {marks} look misplaced, but " if all(decision.rivals) else ""
         return f'{doubt}"{first}" and "{second}" fit {basis} about equally well. {more} would settle it.'
+    if decision.is_warped:
+        return (
+            f"{_under(cluster)}, many of the boxes would fit better a little to one side, and no reading, "
+            "scale or offset clearly puts them all right. A skew does that, or a part of the image in a "
+            f"frame of its own. {more} would tell more."
+        )
     if decision.fit_count:
         return _partial_fit(cluster, decision.fit_count)
     if table.support.marks[IN_FORCE] < _FEW_MARKS or table.support.fitting_share[table.best] > 0.5:
-        return f"these {marks} fit {basis} too weakly to rule out chance. {more} would settle it."
+        text = f"these {marks} fit {basis} too weakly to rule out chance."
+        if table.scores[table.best] > 0:
+            text += f" They fit best {_under(cluster, 'under')}."
+        return f"{text} {more} would settle it."
     text = f"no reading, scale or offset makes these {marks} fit {basis}."
     if table.support.printed_share[IN_FORCE] < 0.5 or table.clicks_only:
         return f"{text} The pixels say little about marks like these. {more} would settle it."
@@ -84,15 +102,19 @@ def undecided(cluster: Cluster) -> str:
 
 
 def _partial_fit(cluster: Cluster, count: FitCount) -> str:
-    images, best = cluster.table.images, cluster.table.best_hypothesis
-    how = f'under the best reading, "{title(best, images[0])}"' if best else "as they stand"
-    text = f"only {count.fitting:,} of the {count.marks:,} {noun(images)} checked fit {how}."
+    marks = noun(cluster.table.images)
+    text = f"only {count.fitting:,} of the {count.marks:,} {marks} checked fit {_under(cluster)}."
     if count.poor_half:
         text += f" Those in the {count.poor_half} half fit worst."
     return (
         f"{text} They may have a fault that no scale or offset can undo, such as a skew, or come from "
         "another page of the same layout."
     )
+
+
+def _under(cluster: Cluster, under: str = "under the best reading,") -> str:
+    best = cluster.table.best_hypothesis
+    return f'{under} "{title(best, cluster.table.images[0])}"' if best else "as they stand"
 
 
 def clues(images: Sequence[ImageEvidence]) -> list[str]:

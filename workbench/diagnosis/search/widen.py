@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from workbench.diagnosis.decide import beats_chance, is_convincing
+from workbench.diagnosis.decide import beats_chance, is_convincing, max_fault_odds
 from workbench.diagnosis.evidence.image import ImageEvidence
 from workbench.diagnosis.hypotheses import Priors, from_table, guesses, long_shots
 from workbench.diagnosis.misfits import count_fitting
@@ -42,7 +42,7 @@ def _is_settled(table: ScoreTable) -> bool:
     """Among so many guesses and fits, one may convince by half of the marks. It has to pass the test too."""
     if not is_convincing(table):
         return False
-    return count_fitting(table.images, table.best_hypothesis).fault_odds <= THRESHOLDS.max_fault_odds
+    return count_fitting(table.images, table.best_hypothesis).fault_odds <= max_fault_odds(table)
 
 
 def with_fits(table: ScoreTable, fits: Priors) -> ScoreTable:

@@ -1,0 +1,168 @@
+"""Fit `workbench/diagnosis/evidence/things.npz` to collages and to 20 real images of cells.
+
+It needs PyTorch, and takes about 15 minutes.
+
+python -m benchmarks.diagnosis.train_things CORPUS/tuning /usr/share
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from benchmarks.diagnosis.collages import SIZE, Collages, Labelled
+from benchmarks.diagnosis.faults import load
+from workbench.diagnosis.evidence import things
+from workbench.diagnosis.evidence.outlines import INWARD
+from workbench.diagnosis.evidence.patches import CELLS, Patches, spans
+from workbench.geometry.spaces import Size
+from workbench.io.images.pixels import decode
+
+SCENES = 3000
+CELL_REPEATS = 20
+"""Each real image of cells is used this many times."""
+NEAR, STRAY = 110, 70
+"""Boxes on each scene that are about right, and that are anywhere."""
+WIDTHS = (16, 32, 48, 48)
+HIDDEN = 160
+BATCH = 256
+STEPS = 4500
+LABEL_NOISE = 0.014
+"""As a share of the span: how far people disagree on where a thing ends."""
+
+
+class Examples(NamedTuple):
+    patches: np.ndarray
+    sizes: np.ndarray
+    is_near: np.ndarray
+    offsets: np.ndarray
+    """From each side inward to the true one, as shares of the span."""
+
+
+def examples_of(pixels: np.ndarray, boxes: np.ndarray, zoom: float, random: np.random.Generator) -> Examples:
+    """`zoom` is how many working pixels stand for one of the scene."""
+    size, true = np.multiply(pixels.shape[1::-1], zoom), boxes[random.integers(len(boxes), size=NEAR + STRAY)]
+    true = true * zoom
+    extents = true[NEAR:, 2:] - true[NEAR:, :2]
+    corners = random.uniform(-0.03, 1.03, extents.shape) * (size - extents)
+    true[NEAR:] = np.hstack([corners, corners + extents])
+    rough = true + random.normal(0, things.ROUGHNESS, true.shape) * np.tile(spans(true), 2)
+    rough[:, 2:] = np.maximum(rough[:, 2:], rough[:, :2] + 2)
+    offsets = (true - rough) * INWARD / np.tile(spans(rough), 2)
+    patches = Patches(pixels, size).of(rough).astype(np.float16)
+    return Examples(patches, things.sizes(rough), np.arange(len(true)) < NEAR, offsets.astype(np.float32))
+
+
+def examples(scenes: Iterable[Labelled], random: np.random.Generator) -> Examples:
+    found = [examples_of(*scene, random.uniform(1, 2.6), random) for scene in scenes if len(scene[1])]
+    return Examples(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def real_cells(corpus: Path) -> list[Labelled]:
+    return [
+        (decode(scene.picture, Size(*SIZE)), scene.boxes * np.tile(np.divide(SIZE, scene.picture.size), 2))
+        for scene in load(corpus / "more-cells")
+    ]
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        layers = []
+        for before, width, stride in zip((5, *WIDTHS), WIDTHS, things.STRIDES, strict=False):
+            layers += [nn.Conv2d(before, width, 3, stride, 1, bias=False), nn.BatchNorm2d(width), nn.ReLU()]
+        self.convolutions = nn.Sequential(*layers)
+        self.hidden = nn.Linear(WIDTHS[-1] * (CELLS // np.prod(things.STRIDES)) ** 2 + 2, HIDDEN)
+        self.output = nn.Linear(HIDDEN, 1 + 4 * len(things.OFFSETS))
+
+    def forward(self, patches: torch.Tensor, sizes: torch.Tensor) -> torch.Tensor:
+        features = self.convolutions(patches.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1)
+        return self.output(self.hidden(torch.cat([features, sizes], 1)).relu())
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """As `things.outputs` takes them, with each normalisation folded into its convolution."""
+        found = {}
+        for number in range(len(WIDTHS)):
+            convolution, norm, _ = self.convolutions[3 * number : 3 * number + 3]
+            folded = nn.utils.fuse_conv_bn_eval(convolution.eval(), norm.eval())
+            found[f"kernel{number}"] = folded.weight.permute(2, 3, 1, 0).flatten(0, 2)
+            found[f"bias{number}"] = folded.bias
+        for name, layer in (("hidden", self.hidden), ("output", self.output)):
+            found[name], found[f"{name}_bias"] = layer.weight.T, layer.bias
+        return {name: array.detach().contiguous().numpy().astype(np.float16) for name, array in found.items()}
+
+
+def varied(batch: Examples, random: np.random.Generator) -> Examples:
+    """Mirrored, turned, and in other colours."""
+    patches, sizes, is_near, offsets = batch
+    patches = torch.from_numpy(patches).float()
+    if random.random() < 0.5:
+        patches, offsets = patches.flip(2), offsets[:, [2, 1, 0, 3]]
+    if random.random() < 0.3:
+        patches, offsets = patches.flip(1), offsets[:, [0, 3, 2, 1]]
+    if random.random() < 0.3:
+        patches, sizes, offsets = (
+            patches.transpose(1, 2).contiguous(),
+            sizes[:, [1, 0]],
+            offsets[:, [1, 0, 3, 2]],
+        )
+    mixing = np.tile(np.eye(5, dtype=np.float32), (len(sizes), 1, 1))
+    mixing[:, :3, :3] += random.normal(0, 0.12, (len(sizes), 3, 3))
+    mixing[:, 0] *= random.choice([1, 1, -1], (len(sizes), 1))
+    mixing[:, 1:3] *= random.choice([1, -1], (len(sizes), 1, 1))
+    patches = (patches.flatten(1, 2) @ torch.from_numpy(mixing)).view(patches.shape)
+    return Examples(patches, *map(torch.from_numpy, (sizes, is_near, offsets)))
+
+
+def loss(scores: torch.Tensor, batch: Examples) -> torch.Tensor:
+    """Of telling near boxes from stray ones, and of each true side's place."""
+    thing = functional.binary_cross_entropy_with_logits(
+        scores[:, 0] + np.log(NEAR / STRAY), batch.is_near.float()
+    )
+    places = scores[batch.is_near, 1:].view(-1, len(things.OFFSETS)) + torch.from_numpy(np.log(things.CHANCE))
+    misses = batch.offsets[batch.is_near].reshape(-1, 1) - torch.from_numpy(things.OFFSETS).float()
+    targets = (-0.5 * (misses / LABEL_NOISE).square()).softmax(1)
+    return 1.5 * thing + 2 * functional.cross_entropy(places, targets)
+
+
+def fit(every: Examples, steps: int, random: np.random.Generator) -> Network:
+    torch.manual_seed(0)
+    network = Network().to(memory_format=torch.channels_last)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps, pct_start=0.1)
+    losses = []
+    for step in range(1, steps + 1):
+        rows = random.integers(len(every.sizes), size=BATCH)
+        batch = varied(Examples(*(array[rows] for array in every)), random)
+        error = loss(network(batch.patches, batch.sizes), batch)
+        optimiser.zero_grad()
+        error.backward()
+        optimiser.step()
+        schedule.step()
+        losses.append(error.item())
+        if step % 500 == 0:
+            print(f"step {step}: loss {np.mean(losses[-500:]):.3f}", flush=True)
+    return network
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("share", type=Path, help="the tree that holds the pictures that `collages` lists")
+    arguments, random = parser.parse_args(), np.random.default_rng(0)
+    collages = Collages(arguments.share, random)
+    scenes = chain((collages.any() for _ in range(SCENES)), real_cells(arguments.corpus) * CELL_REPEATS)
+    network = fit(examples(scenes, random), STEPS, random)
+    np.savez_compressed(Path(things.__file__).with_name("things.npz"), **network.arrays())
+
+
+if __name__ == "__main__":
+    main()
