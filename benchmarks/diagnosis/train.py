@@ -19,8 +19,9 @@ from benchmarks.diagnosis.faults import Scene, load, scattered
 from workbench.diagnosis.evidence.misplacement import box_features
 from workbench.diagnosis.evidence.network import Network, network
 from workbench.diagnosis.evidence.outlines import CHANCE, GAIN, GAPS, INWARD
-from workbench.diagnosis.evidence.pixels import PixelScorer, WorkingImage
+from workbench.diagnosis.evidence.pixels import PixelScorer
 from workbench.diagnosis.evidence.support import kernels
+from workbench.diagnosis.evidence.working_image import WorkingImage
 from workbench.geometry.spaces import Size
 from workbench.io.images.pixels import decode
 

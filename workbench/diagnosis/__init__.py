@@ -7,7 +7,7 @@ hypotheses    the readings that are tried, with their priors
 search/       scales and offsets that no hypothesis has
 scores        every hypothesis scored on every image
 decide        what the scores allow one to say; every limit is in `thresholds`
-misfits       the test of an answer, mark by mark; `repeats` looks for a shift by a row that fits too
+misfits       the test of an answer, mark by mark; `warps` and `repeats` look for other places that fit
 groups        a decision for each size or model that has a frame of its own
 outliers      the images of a group that do not fit the rest; `sorting` reads on once there are any
 explain/      the decisions in sentences, with the change to make

@@ -32,6 +32,11 @@ def count_fitting(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> Fi
 
 def outlier_odds(image: ImageEvidence, hypothesis: Hypothesis) -> float:
     """The log odds that most of one image's marks are out of place, and not only a few."""
+    if image.is_photo and len(image.boxes):
+        # No one box shows much there. Together they can fit far worse than right ones ever do.
+        support = image.score([hypothesis]).support()
+        shortfall = THRESHOLDS.poor_photo_support_per_mark * support.marks[0] - support.total[0]
+        return float(shortfall - THRESHOLDS.photo_outlier_cost)
     return _compare(misplaced(image, hypothesis), THRESHOLDS.outlier_shares, THRESHOLDS.inlier_shares)
 
 

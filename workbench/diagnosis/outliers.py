@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.diagnosis.decide import Decision, decide
+from workbench.diagnosis.decide import Decision, decide, is_convincing
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
 from workbench.diagnosis.hypotheses import Priors
 from workbench.diagnosis.misfits import outlier_odds
@@ -116,7 +116,9 @@ def _frames_of_poor_images(table: ScoreTable) -> Priors:
     odds = np.array([outlier_odds(image, table.best_hypothesis) for image in table.images])
     poor = [table.images[row] for row in np.argsort(-odds) if odds[row] >= THRESHOLDS.search_outlier_odds]
     found: Priors = {}
-    if 1 < len(poor) < len(table.images):
+    # If most are poor and nothing convinced, it was on these very images that the table's search failed.
+    was_searched = len(poor) > len(table.images) / 2 and not is_convincing(table)
+    if 1 < len(poor) < len(table.images) and not was_searched:
         found |= _frame_of(poor, table.priors)
     failures = 0
     for image in poor[: THRESHOLDS.max_searched_alone]:

@@ -10,7 +10,8 @@ import numpy as np
 
 from workbench.data.item import Item, Problem
 from workbench.data.marks import REVERSED, Marks
-from workbench.diagnosis.evidence.pixels import PixelScorer, WorkingImage, working_size
+from workbench.diagnosis.evidence.pixels import PixelScorer
+from workbench.diagnosis.evidence.working_image import WorkingImage, working_size
 from workbench.errors import ImageError
 from workbench.geometry.spaces import Floats
 from workbench.io.cache import Cache

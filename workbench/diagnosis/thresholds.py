@@ -216,8 +216,12 @@ class Thresholds(NamedTuple):
     """The shares of misplaced marks on an image that does not fit."""
     inlier_shares: tuple[float, ...] = (0.05, 0.15, 0.3)
     """The same on an image that does."""
+    poor_photo_support_per_mark: float = -0.8
+    """Log odds. On a photograph the odds of the first against the second are the support below this ..."""
+    photo_outlier_cost: float = 3
+    """Log odds. ... less this much."""
     search_outlier_odds: float = 2
-    """Log odds of the first against the second. From here up, an image's own frame is searched for."""
+    """Those odds. From here up, an image's own frame is searched for."""
     outlier_odds: float = 4.2
     """Log odds. From here up, it is named even if no frame fits it. Three marks can never show this much."""
     outlier_support_per_mark: float = 0.7

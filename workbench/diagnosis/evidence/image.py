@@ -9,9 +9,10 @@ import numpy as np
 
 from workbench.data.item import Item
 from workbench.data.marks import Marks
-from workbench.diagnosis.evidence.pixels import PixelScorer, WorkingImage, working_size
+from workbench.diagnosis.evidence.pixels import PixelScorer
 from workbench.diagnosis.evidence.support import Scorer, Singles, Tally, tally
 from workbench.diagnosis.evidence.truth import TruthScorer
+from workbench.diagnosis.evidence.working_image import WorkingImage, working_size
 from workbench.geometry.conversion import IDENTITY, Conversion
 from workbench.geometry.framing import Framing
 from workbench.geometry.readings import Reading
@@ -76,6 +77,10 @@ class ImageEvidence:
     @property
     def has_truth(self) -> bool:
         return isinstance(self.source, TruthScorer)
+
+    @property
+    def is_photo(self) -> bool:
+        return isinstance(self.source, WorkingImage) and self.source.colours is not None
 
     def scorer(self) -> Scorer:
         if isinstance(self.source, TruthScorer):

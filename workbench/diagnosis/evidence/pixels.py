@@ -7,26 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from workbench.diagnosis.evidence.ink import Ink
 from workbench.diagnosis.evidence.misplacement import box_features
 from workbench.diagnosis.evidence.network import network
-from workbench.diagnosis.evidence.outlines import STEPS, Outlines, difference, in_each_style
-from workbench.diagnosis.evidence.patches import reduced
+from workbench.diagnosis.evidence.outlines import STEPS, Outlines, in_each_style
 from workbench.diagnosis.evidence.slides import SLIDE_SHAPE, slide_odds
 from workbench.diagnosis.evidence.support import CERTAIN, MARGINS, NOISES, Singles, among_peers, if_near
 from workbench.diagnosis.evidence.things import Things
-from workbench.diagnosis.thresholds import THRESHOLDS
-from workbench.geometry.framing import Framing
-from workbench.geometry.spaces import Floats, Size
-from workbench.io.images.pixels import Pixels
+from workbench.diagnosis.evidence.working_image import WorkingImage
+from workbench.geometry.spaces import Floats
 
-_MAX_PIXELS = 1920 * 1080
-_MIN_LONG_EDGE = 800
-_MAX_LONG_EDGE = 2576
-_UNSEEN_OUTLINES = 0.7
-"""The share of sides on a photograph that have no outline along them."""
+_MAX_LINE_HEIGHT, _MIN_LINE_ASPECT = 48, 1.5
+"""In working pixels, and as width over height: the shape of a line of text. Other boxes hold things."""
+_UNSEEN_TEXT, _UNSEEN_OUTLINES = 0.25, 0.7
+"""On a photograph, the share of sides that have no outline along them: of a line, and of a thing."""
 _OUTLINE_TRUST = 0.6
 """On a photograph, the log odds of an outline count for this much beside those of a thing."""
 _UNSEEN_THINGS = 0.3
@@ -41,42 +36,6 @@ _BLANK_RANGE = 4
 """An image whose brightness varies by no more than this shows nothing."""
 _AT_ONCE = 64
 """Boxes to score in one go: few enough for their features to stay in the processor's cache."""
-
-
-def working_size(framing: Framing) -> Size:
-    """The whole original at about the scale at which Claude saw it. Never enlarged, and never large."""
-    width, height = framing.original
-    seen = math.sqrt(math.prod(framing.resized) / math.prod(framing.region.size))
-    scale = min(max(seen, _MIN_LONG_EDGE / max(width, height)), math.sqrt(_MAX_PIXELS / (width * height)))
-    return framing.original.within(min(width * scale, _MAX_LONG_EDGE), min(height * scale, _MAX_LONG_EDGE))
-
-
-class WorkingImage(NamedTuple):
-    """What diagnosis keeps of an image."""
-
-    gray: Pixels
-    printed: float
-    """From 0 for a photograph to 1 for a page or a screen."""
-    colours: Pixels | None
-    """Only of a photograph."""
-
-    @classmethod
-    def of(cls, pixels: Pixels) -> WorkingImage:
-        """From RGB pixels at the working size. Converting them to grey before that takes twice as long."""
-        gray = np.asarray(Image.fromarray(pixels).convert("L"))
-        printed = _printedness(gray)
-        return cls(gray, printed, reduced(pixels) if printed < THRESHOLDS.min_printed else None)
-
-
-def _printedness(gray: Pixels) -> float:
-    """Near 1 for crisp marks on flat ground, as on a page or a screen. Near 0 for a photograph."""
-    rows = gray[::9]
-    if rows.shape[1] <= 24:
-        return 1.0
-    steps = difference(rows[:, 3:], rows[:, :-3])
-    crisp = (steps > 40).sum() / max((steps > 4 + 2 * np.median(steps[:, ::7])).sum(), 1)
-    flat = (difference(rows[:, 24::5], rows[:, :-24:5]) <= 6).mean()
-    return float(np.clip(min((crisp - 0.1) / 0.15, (flat - 0.5) / 0.15), 0, 1))
 
 
 class Inspection(NamedTuple):
@@ -170,9 +129,14 @@ class PixelScorer:
         )
         if self._colours is None:
             return by_outline
-        self._things = self._things or Things(self._colours, self.size)
-        by_outline = _UNSEEN_OUTLINES + (1 - _UNSEEN_OUTLINES) * by_outline
-        odds: Singles = by_outline**_OUTLINE_TRUST * self._things.odds(boxes)
+        # Text on a photograph, or on a page that looks like one, still has its outlines.
+        odds: Singles = _UNSEEN_TEXT + (1 - _UNSEEN_TEXT) * by_outline
+        width, height = (boxes[:, 2:] - boxes[:, :2]).T
+        is_thing = (height > _MAX_LINE_HEIGHT) | (width < _MIN_LINE_ASPECT * height)
+        if is_thing.any():
+            self._things = self._things or Things(self._colours, self.size)
+            outlined = _UNSEEN_OUTLINES + (1 - _UNSEEN_OUTLINES) * by_outline[is_thing]
+            odds[is_thing] = self._things.odds(boxes[is_thing]) * outlined**_OUTLINE_TRUST
         return odds
 
     def _is_scorable(self, boxes: Floats) -> NDArray[np.bool_]:
