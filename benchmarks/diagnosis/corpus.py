@@ -31,6 +31,7 @@ COUNTS = {
     "tuning/statements": 70,
     "tuning/reports": 50,
     "tuning/reference": 30,
+    "tuning/journals": 50,
     "held-out/cells": 40,
 }
 SCREENS = ((1440, 900, 2), (1920, 1080, 2), (1512, 982, 2), (1920, 1080, 1))
@@ -61,6 +62,16 @@ def scanned(image: Image.Image, boxes: np.ndarray, random: Random) -> Labelled:
     cos, sin, centre = np.cos(np.radians(degrees)), np.sin(np.radians(degrees)), np.divide(image.size, 2)
     corners = (boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] - centre) @ [[cos, -sin], [sin, cos]] + centre
     return Image.fromarray(pixels.clip(0, 255).astype("u1")), np.hstack([corners.min(1), corners.max(1)])
+
+
+def at_low_resolution(image: Image.Image, boxes: np.ndarray, random: Random) -> Labelled:
+    """A page that was kept at 65 to 100 dpi, and then enlarged."""
+    kept, size = (
+        tuple(np.int_(np.multiply(image.size, edge / max(image.size))))
+        for edge in (random.uniform(720, 1100), 2000)
+    )
+    enlarged = image.resize(kept, Image.Resampling.BOX).resize(size, Image.Resampling.BICUBIC)
+    return enlarged, boxes * np.tile(np.divide(size, image.size), 2)
 
 
 def captured(browser: Browser, screen: tuple[int, int, int], load: Callable, selector: str) -> Labelled:
@@ -154,6 +165,9 @@ def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
     def scans(pages: Iterable[Labelled]) -> Iterator[Labelled]:
         return (scanned(*page, random) for page in pages)
 
+    def coarse(pages: Iterable[Labelled]) -> Iterator[Labelled]:
+        return (at_low_resolution(*page, random) for page in pages)
+
     def files(*patterns: str) -> list[Path]:
         return sorted(file for pattern in patterns for file in docs.glob(pattern))
 
@@ -173,6 +187,10 @@ def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
         "tuning/statements.jpg": scans(drawn(browser, layouts.statement, SMALL_PAPER, random)),
         "tuning/reports.png": drawn(browser, layouts.statement, SMALL_SCREENS, random),
         "tuning/reference.png": sites(browser, reference, random, INLINE),
+        "tuning/dark-reference.png": sites(browser, reference, random, BLOCKS, DARK),
+        "tuning/journals.jpg": coarse(drawn(browser, layouts.journal, ((850, 1100, 1),), random)),
+        "tuning/more-tables.png": drawn(browser, layouts.table, SMALL_SCREENS, random),
+        "tuning/faxed.jpg": coarse(printed(files("R/doc/manual/R-*.pdf"), random)),
         "tuning/more-cells.jpg": enlarged(data / "cells", keep=lambda number: number % 3 == 0),
         "tuning/other-cells.jpg": enlarged(data / "cells", keep=lambda number: number % 6 == 1),
         "held-out/pages.jpg": enlarged(data / "pages"),

@@ -82,6 +82,51 @@ def article(random: Random) -> str:
     return f'<body style="{style}">{blocks}'
 
 
+def journal(random: Random) -> str:
+    """Paragraphs, lists, tables and figures, each of which is one target."""
+
+    def paragraph() -> str:
+        return f"<span class=t>{words(random, 12)} {words(random, 160)}.</span>"
+
+    def bullets() -> str:
+        return f"<span class=t>{'<br>'.join(f'• {words(random, 14)}' for _ in range(random.randint(2, 8)))}</span>"
+
+    def figures() -> str:
+        columns, rules = random.randint(2, 5), random.choice(("", "border-block:1px solid"))
+        rows = (
+            f"<tr><td>{words(random)}{''.join(f'<td align=right>{money(random)}' for _ in range(columns))}"
+            for _ in range(random.randint(3, 22))
+        )
+        return f'<table class=t cellspacing=0 style="width:100%;font:inherit;{rules}">{"".join(rows)}</table>'
+
+    def chart() -> str:
+        shapes = "".join(
+            f"<rect x={random.randint(0, 90)} y={random.randint(0, 90)} width={random.randint(2, 50)} height=100 "
+            f'fill="hsl({random.randint(0, 360)} {random.randint(0, 60)}% {random.randint(20, 85)}%)" />'
+            for _ in range(random.randint(4, 25))
+        )
+        axes = random.choice(
+            ('<path d="M0 0V100H100" fill=none stroke=black />', "<rect width=100 height=100 />")
+        )
+        size = f"width:{random.randint(60, 100)}%;height:{random.randint(100, 420)}px"
+        return (
+            f'<svg class=t viewBox="0 0 100 100" preserveAspectRatio=none style="{size}">{axes}{shapes}</svg>'
+        )
+
+    def heading() -> str:
+        return f"<b class=t>{words(random, 5)}</b>"
+
+    gap, kinds = random.randint(0, 14), (paragraph, paragraph, paragraph, heading, bullets, figures, chart)
+    blocks = (
+        f'<div style="margin:{gap}px 0;break-inside:avoid">{random.choice(kinds)()}</div>' for _ in range(30)
+    )
+    style = (
+        f"margin:{random.randint(40, 80)}px;height:950px;columns:{random.randint(1, 2)};column-fill:auto;"
+        f"font:{random.randint(11, 14)}px {random.choice(FONTS)};text-align:justify"
+    )
+    return f'<body style="{style}">{"".join(blocks)}'
+
+
 def statement(random: Random) -> str:
     """Running text with some words marked, and lists of figures, in any font, spacing and colour."""
 

@@ -29,10 +29,12 @@ UNITS = {"side": 16, "click": 16, "box": 96}
 REAL_PHOTOS = ("more-cells", "other-cells", "snapshots")
 """None of these weights is fitted to those kinds."""
 STEPS = 5000
-BATCH = {"side": 8, "click": 60, "box": 24}
+BATCH = {"side": 8, "click": 60, "box": 18}
 DECAY = {"side": 1e-3, "click": 1e-3, "box": 3e-4}
 REPLIES = 2000
 """Simulated replies on each kind of image, for the network that judges a box."""
+BOX_NOISE = 0.35
+"""Added to the features of the network that judges a box."""
 MIN_ERROR = 12
 """Working pixels. A box is an example of a misplaced one if a side is further than this from its place."""
 NEAR = np.array([0.7, 0.15, 0.15], np.float32) @ kernels(GAPS.astype(float))[:, :3, 1].T
@@ -141,6 +143,8 @@ def fit(name: str, kinds: list[Examples], errors_of: Callable, random: np.random
         features = np.hstack(
             [kind[n][:, random.integers(kind[n].shape[1], size=batch)] for n in (0, 1) for kind in kinds]
         )
+        if name == "box":  # It has to judge kinds of page that it has never seen.
+            features += BOX_NOISE * random.standard_normal(features.shape, np.float32)
         errors = errors_of(np.exp(net(features))).ravel() / (batch * len(kinds))
         flat = features.reshape(count, -1)
         units = np.maximum(net.hidden @ flat, 0)

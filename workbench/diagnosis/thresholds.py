@@ -148,7 +148,7 @@ class Thresholds(NamedTuple):
     """Working pixels. A warp does harm if it moves more than a quarter of the boxes further than this."""
     warp_gain_per_mark: float = 0.05
     """Log odds. What a warp has to gain on every box before it counts."""
-    max_warp_odds: float = 2
+    max_warp_odds: float = 3
     """Log odds of a harmful warp against none. Above this, no answer is given."""
     max_warp_odds_on_photos: float = -0.5
     """The same on photographs, where a warp shows less clearly."""

@@ -13,6 +13,7 @@ from workbench.diagnosis.hypotheses import are_fractions, largest_number, too_fe
 from workbench.diagnosis.misfits import FitCount
 from workbench.diagnosis.outliers import Cluster
 from workbench.diagnosis.scores import IN_FORCE
+from workbench.diagnosis.thresholds import THRESHOLDS
 from workbench.geometry.readings import RESIZED
 
 _FEW_MARKS = 5
@@ -103,7 +104,10 @@ def undecided(cluster: Cluster) -> str:
 
 def _partial_fit(cluster: Cluster, count: FitCount) -> str:
     marks = noun(cluster.table.images)
-    text = f"only {count.fitting:,} of the {count.marks:,} {marks} checked fit {_under(cluster)}."
+    if count.fitting >= (1 - THRESHOLDS.max_stray_share) * count.marks:
+        text = f"too few of the {count.marks:,} {marks} checked are clearly in place {_under(cluster)}."
+    else:
+        text = f"only {count.fitting:,} of the {count.marks:,} {marks} checked fit {_under(cluster)}."
     if count.poor_half:
         text += f" Those in the {count.poor_half} half fit worst."
     return (
