@@ -92,6 +92,34 @@ def rounded_to_twentieths(boxes, size, random):
     return np.round(boxes / np.tile(size, 2) * 20) / 20 * np.tile(size, 2)
 
 
+def upper_half_further_left(boxes, size, random):
+    return boxes - np.outer(boxes[:, 1] < np.median(boxes[:, 1]), [1, 0, 1, 0]) * 0.05 * size[0]
+
+
+def twice_as_tall(boxes, size, random):
+    return boxes + np.outer(boxes[:, 3] - boxes[:, 1], [0, -0.5, 0, 0.5])
+
+
+def width_and_height_swapped(boxes, size, random):
+    return np.hstack([boxes[:, :2], boxes[:, :2] + (boxes[:, 2:] - boxes[:, :2])[:, ::-1]])
+
+
+def ys_of_the_next_box(boxes, size, random):
+    return np.where([False, True, False, True], np.roll(boxes, 1, axis=0), boxes)
+
+
+def moved_by_half_their_size(boxes, size, random):
+    return boxes + np.tile(boxes[:, 2:] - boxes[:, :2], 2) / 2
+
+
+def half_with_y_first(boxes, size, random):
+    return np.where(np.arange(len(boxes))[:, None] % 2, boxes[:, [1, 0, 3, 2]], boxes)
+
+
+def drifting_along_the_reply(boxes, size, random):
+    return boxes + np.outer(np.linspace(0, 0.04, len(boxes)), np.tile(size, 2))
+
+
 TUNING: dict[str, Distortion] = {
     "skewed": warp(lambda x, y: (x - 0.045 * y, y + 0.035 * x)),
     "barrel": warp(lambda x, y: (x * (1 - 0.07 * (x * x + y * y)), y * (1 - 0.07 * (x * x + y * y)))),
@@ -107,8 +135,6 @@ TUNING: dict[str, Distortion] = {
     "shrunk": shrunk,
     "each moved its own way": each_moved_its_own_way,
     "both xs first": both_xs_first,
-}
-HELD_OUT: dict[str, Distortion] = {
     "turned by four degrees": warp(lambda x, y: (x + 0.07 * y, y - 0.07 * x)),
     "pincushion": warp(lambda x, y: (x * (1 + 0.1 * y * y), y * (1 + 0.1 * x * x))),
     "curled": warp(lambda x, y: (x, y + 0.08 * (x * x - 1))),
@@ -119,4 +145,16 @@ HELD_OUT: dict[str, Distortion] = {
     "lower tile from its own top": lower_tile_from_its_own_top,
     "left column higher": left_column_higher,
     "rounded to twentieths": rounded_to_twentieths,
+}
+HELD_OUT: dict[str, Distortion] = {
+    "keystone": warp(lambda x, y: (x, y * (1 + 0.1 * x))),
+    "sloping": warp(lambda x, y: (x, y + 0.04 * (x + 1))),
+    "swirled": warp(lambda x, y: (x - 0.1 * y * (x * x + y * y), y + 0.1 * x * (x * x + y * y))),
+    "upper half further left": upper_half_further_left,
+    "twice as tall": twice_as_tall,
+    "width and height swapped": width_and_height_swapped,
+    "ys of the next box": ys_of_the_next_box,
+    "moved by half their size": moved_by_half_their_size,
+    "half with y first": half_with_y_first,
+    "drifting along the reply": drifting_along_the_reply,
 }

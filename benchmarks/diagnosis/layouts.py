@@ -89,7 +89,8 @@ def journal(random: Random) -> str:
         return f"<span class=t>{words(random, 12)} {words(random, 160)}.</span>"
 
     def bullets() -> str:
-        return f"<span class=t>{'<br>'.join(f'• {words(random, 14)}' for _ in range(random.randint(2, 8)))}</span>"
+        lines = (f"• {words(random, 14)}" for _ in range(random.randint(2, 8)))
+        return f"<span class=t>{'<br>'.join(lines)}</span>"
 
     def figures() -> str:
         columns, rules = random.randint(2, 5), random.choice(("", "border-block:1px solid"))
@@ -101,7 +102,8 @@ def journal(random: Random) -> str:
 
     def chart() -> str:
         shapes = "".join(
-            f"<rect x={random.randint(0, 90)} y={random.randint(0, 90)} width={random.randint(2, 50)} height=100 "
+            f"<rect x={random.randint(0, 90)} y={random.randint(0, 90)} "
+            f"width={random.randint(2, 50)} height=100 "
             f'fill="hsl({random.randint(0, 360)} {random.randint(0, 60)}% {random.randint(20, 85)}%)" />'
             for _ in range(random.randint(4, 25))
         )

@@ -26,7 +26,7 @@ from workbench.geometry.spaces import Size
 from workbench.io.images.pixels import decode
 
 UNITS = {"side": 16, "click": 16, "box": 96}
-REAL_PHOTOS = ("more-cells", "other-cells", "snapshots")
+REAL_PHOTOS = ("more-cells", "other-cells")
 """None of these weights is fitted to those kinds."""
 STEPS = 5000
 BATCH = {"side": 8, "click": 60, "box": 18}
@@ -116,9 +116,13 @@ def misplaced(boxes: np.ndarray, size: tuple[int, int], random: np.random.Genera
         boxes + np.tile(moves * random.random((count, 2)) ** 0.5, 2),
         boxes + np.tile(extents, 2) * INWARD * random.uniform(-0.45, 0.3, (count, 1)),
         boxes + np.eye(4)[random.integers(4, size=count)] * moves[:, :1] * 1.5,
+        boxes - np.eye(4)[random.integers(4)] * np.tile(extents, 2) * INWARD * random.uniform(-0.5, 1.2),
         scattered(boxes, size, random),
     ]
-    return np.array(ways)[random.choice(len(ways), count, p=[0.3, 0.35, 0.12, 0.08, 0.15]), np.arange(count)]
+    shares = [0.25, 0.28, 0.12, 0.07, 0.1, 0.18]
+    # Mostly each box is wrong in its own way, and sometimes all in the same way.
+    chosen = random.choice(len(ways), count if random.random() < 0.6 else 1, p=shares)
+    return np.array(ways)[chosen, np.arange(count)]
 
 
 def side_errors(weights: np.ndarray) -> np.ndarray:

@@ -66,6 +66,8 @@ def decide(table: ScoreTable) -> Decision:
             return Decision("undecided", repeat=(across, down))
 
     max_warp_odds = _by_kind(table, THRESHOLDS.max_warp_odds_on_photos, THRESHOLDS.max_warp_odds)
+    if table.costs[best] >= THRESHOLDS.scale_cost:
+        max_warp_odds = min(max_warp_odds, THRESHOLDS.max_warp_odds_of_fit)
     if warp_odds(table.images, reading) > max_warp_odds:
         return Decision("undecided", fit_count=count, is_warped=True)
 

@@ -128,7 +128,7 @@ class Thresholds(NamedTuple):
     """With more than this share of the marks out of place, the frame has a fault."""
     typical_stray_share: float = 0.15
     """An ordinary reply grows less likely by a factor of e with each such share of stray marks."""
-    max_fault_odds: float = -1.8
+    max_fault_odds: float = -2
     """Log odds of a fault against strays. Above this, no answer is given."""
     max_fault_odds_on_photos: float = -1.2
     """The same on photographs, where few boxes are clearly in place."""
@@ -148,10 +148,12 @@ class Thresholds(NamedTuple):
     """Working pixels. A warp does harm if it moves more than a quarter of the boxes further than this."""
     warp_gain_per_mark: float = 0.05
     """Log odds. What a warp has to gain on every box before it counts."""
-    max_warp_odds: float = 3
+    max_warp_odds: float = 2
     """Log odds of a harmful warp against none. Above this, no answer is given."""
     max_warp_odds_on_photos: float = -0.5
     """The same on photographs, where a warp shows less clearly."""
+    max_warp_odds_of_fit: float = -0.5
+    """The same for a free fit, which can take up most of a warp."""
     click_doubt: float = 1
     """Log odds. This much is taken off the odds that a click is misplaced, since the middle of a wide
     target may well be empty."""

@@ -21,6 +21,8 @@ from workbench.geometry.spaces import Floats
 
 _BIN_EDGES = np.array([-32, -20, -12, -7, -3, 0, 3, 7, 12, 20, 32])
 """In working pixels inward from a side."""
+_SAME_LINE = 6
+"""In working pixels."""
 
 
 def box_features(boxes: Floats, size: Floats, profiles: Singles, gap_odds: Singles) -> Singles:
@@ -46,9 +48,20 @@ def box_features(boxes: Floats, size: Floats, profiles: Singles, gap_odds: Singl
         np.log(odds @ STYLE_PRIOR) / 2,
         np.log((boxes[:, 2:] - boxes[:, :2]).clip(4) / 60),
         np.hstack([boxes[:, :2] < 3, boxes[:, 2:] > size - 3]),
+        _shared_sides(boxes),
         np.tile(of_image, (len(boxes), 1)),
     ]
     return np.hstack(columns, dtype=np.float32).T
+
+
+def _shared_sides(boxes: Floats) -> Floats:
+    """For each side, from 0 to 2, how many other boxes have theirs on the same line.
+
+    Rows of a list are often as wide as the list, with nothing at their ends but each other.
+    """
+    others = np.exp(-0.5 * np.square((boxes[:, None] - boxes) / _SAME_LINE)).sum(axis=1) - 1
+    shared: Floats = others.clip(max=2)
+    return shared
 
 
 def _binned(values: Singles, first_step: int) -> Singles:

@@ -30,6 +30,8 @@ _NEAR_MISSES = 0.7
 """The share of misplaced boxes on a photograph that are still near their thing."""
 _TYPICAL_ON_PHOTO = -1
 """Log odds against chance. A box on a photograph is suspect below this."""
+_MAX_OVERHANG = 32
+"""Working pixels. A box that reaches further than this beyond the image is out of place."""
 _CLICK_DISCOUNT = 0.85
 """On a busy image, clicks made at random would otherwise gain a little each."""
 _BLANK_RANGE = 4
@@ -118,6 +120,8 @@ class PixelScorer:
             in_place = among_peers(sides)
             found.misplaced[rows] = _misplaced_on_photo(np.exp(in_place), if_near(sides))
             found.suspect[rows] = _TYPICAL_ON_PHOTO - in_place
+        overhang = np.hstack([-boxes[:, :2], boxes[:, 2:] - self.size]).max(axis=1)
+        found.misplaced[overhang > _MAX_OVERHANG] = CERTAIN
         found.side_odds[rows] = sides[:, :, 1:4, 1:4].mean(axis=(2, 3))
         found.is_blank[rows] = profiles[..., np.abs(STEPS) <= 6].max(axis=(0, 2, 3)) < 0.5
         return found
