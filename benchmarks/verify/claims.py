@@ -77,11 +77,11 @@ def with_changed_digit(text: str, random: Random) -> str | None:
 
 
 def shortened(text: str, random: Random) -> str | None:
-    if not re.fullmatch(r"[-(]?[0-9.,]*[0-9][.,][0-9]{2}\)?", text):
+    if not re.fullmatch(r"[-(]?[0-9.,]*[0-9][.,][0-9]{1,2}\)?", text):
         return None
     if text[0] in "-(":
         return text.strip("-()")
-    options = [text[:-3] + text[-2:]]
+    options = [re.sub(r"[.,](?=[0-9]+$)", "", text)]
     if re.match(r"[0-9]{2}", text):
         options.append(text[1:])
     return random.choice(options)

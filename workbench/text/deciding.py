@@ -12,12 +12,14 @@ from workbench.text.checks import Box, Check
 from workbench.text.compare import significant
 from workbench.text.layer import Layer
 from workbench.text.lines import Line, grown
-from workbench.text.matching import Place, is_inside, look_in, nearest
+from workbench.text.matching import Index, Place, by_distance, is_inside, look_in, overlap
 from workbench.text.recognition import can_spell
 from workbench.text.scan import Scan, text_height
 from workbench.text.votes import DISAGREE, UNCLEAR, Votes
 
 _BLANK = "nothing is printed in the box"
+_CLOSER_LOOKS = 2
+"""A search reads at most this many places again that seem to hold the value."""
 _LEAST_REACH = 8
 """Lines this many pixels from a box are always considered."""
 _INK_MARGIN = 0.2
@@ -71,9 +73,9 @@ def check_scan(
     may_have_moved = agreed or is_blank or votes.is_unlike_value
     places = []
     if search and not whole_page:
-        places = scan.surroundings(value, box, height)
+        places = _places(value, box, scan.surroundings(value, box, height), scan)
     if search and not places and (whole_page or (may_have_moved and not votes.is_near_miss)):
-        places = scan.anywhere(value, whole_page=whole_page)
+        places = _places(value, box, scan.anywhere(value, whole_page=whole_page), scan)
     if places:
         check = _found_at(mark, places, box, found)
         if check.status == "match" and votes.has_other_number:
@@ -88,6 +90,20 @@ def check_scan(
     if agreed or is_blank:
         return Check(mark, "differs", found, None, reason=_BLANK if is_blank else "")
     return _unreadable(mark, found, UNCLEAR if found else "no text could be read there")
+
+
+def _places(value: str, box: Box, index: Index, scan: Scan) -> list[Place]:
+    """Where `value` is in `index`. What is nearer to `box` than that, and like it, gets a closer look."""
+    sure = index.places(value)
+    seen = [box, *(place.box for place in sure)]
+    unsure = [each for each in index.likely_places(value) if all(overlap(each.box, at) < 0.5 for at in seen)]
+    for place in by_distance(sure + unsure, box)[:_CLOSER_LOOKS]:
+        if place in sure:
+            break
+        readings = scan.readings(place.box, text_height(value, place.box))
+        if confirmed := Votes(value, place.box, readings).place:
+            return [confirmed, *sure]
+    return sure
 
 
 def _may_be_incomplete(value: str, words: Line, box: Box, scan: Scan, is_near_miss: bool) -> bool:
@@ -110,8 +126,7 @@ def _may_be_incomplete(value: str, words: Line, box: Box, scan: Scan, is_near_mi
 
 
 def _found_at(mark: str, places: Sequence[Place], box: Box, found: str | None) -> Check:
-    place = nearest(places, box)
-    assert place is not None
+    place = by_distance(places, box)[0]
     if is_inside(place, box):
         return _match(mark, place)
     return Check(mark, "moved", found, _rounded(place.box), len(places) - 1, place.note)

@@ -1,16 +1,19 @@
 """Check the gaps between recognised characters for what the recogniser passed over in silence.
 
-It skips letters that it does not know, and faint minus signs. Either would change a number.
+It skips letters that it does not know, faint minus signs and faint decimal points, and it reads on across the
+rule between two cells of a table. Each of these would change a number.
 """
 
 from __future__ import annotations
+
+import re
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.geometry.spaces import Floats
 from workbench.text.characters import UNREAD
-from workbench.text.ink import Mask
+from workbench.text.ink import Mask, character_boxes
 from workbench.text.lines import CERTAIN, WIDE_GAP, Chances, Line
 from workbench.text.models import Grey
 
@@ -32,18 +35,30 @@ _DASH_LENGTH = 0.25
 """In text heights."""
 _DASH_DARKNESS = 0.18
 """A faint minus is darker than the paper above and below it by this share of the digit's darkness."""
+_POINT_STEP = 1.25
+"""Two digits may have a point between them if their centres are this many times the usual distance apart."""
+_POINT_GAP = 0.15
+"""The paper between them must also be wider than usual by this many text heights."""
+_USUAL_SPACING = 0.9, 0.4
+"""That distance and that gap, in text heights, for a number too short to measure them on."""
+_ABOVE_POINT = 0.7
+"""This upper share of a digit's height lies above a decimal point."""
 
 _NOWHERE = (np.nan,) * 4
 _Character = tuple[str, tuple[float, ...], Chances]
+_TAB: _Character = "\t", _NOWHERE, CERTAIN
 
 
-def with_gaps(line: Line, centres: Floats, pixels: Grey, mask: Mask) -> Line:
+def with_gaps(line: Line, centres: Floats, pixels: Grey, mask: Mask, rules: Mask) -> Line:
     """The line without outer spaces, with a tab in each wide gap and a stand-in for ink that was not read.
 
     Its boxes and the `centres` of its characters are in the coordinates of `pixels` and of their ink `mask`.
+    `rules` says in which columns a table's rule stood.
     """
-    assert line.chances is not None
     printed = [index for index, character in enumerate(line.text) if not character.isspace()]
+    cell_starts = {printed[index] for index in _cell_starts(centres[printed], rules)}
+    line = _with_possible_points(line, centres, mask)
+    assert line.chances is not None
     characters: list[_Character] = []
     for before, after in zip([None, *printed], [*printed, None], strict=True):
         start = 0 if before is None else _extent(line, before, centres[before])[1]
@@ -52,12 +67,45 @@ def with_gaps(line: Line, centres: Floats, pixels: Grey, mask: Mask) -> Line:
             characters += _around_unread(line, before, after, unread)
         else:
             characters += _minus(line, before, after, pixels, leading=False)
-            characters += _space(line, before, after)
+            characters += [_TAB] if after in cell_starts else _space(line, before, after)
             characters += _minus(line, after, before, pixels, leading=True)
         if after is not None:
             characters.append((line.text[after], tuple(line.boxes[after]), line.chances[after]))
     text, boxes, chances = zip(*characters, strict=True)
     return Line("".join(text), np.array(boxes), chances)
+
+
+def _cell_starts(centres: Floats, rules: Mask) -> list[int]:
+    """Which characters follow a rule. The rules of a field with a box for each character part nothing."""
+    cells = np.searchsorted(np.flatnonzero(rules), centres)
+    _, starts, sizes = np.unique(cells, return_index=True, return_counts=True)
+    return starts[1:][(sizes[:-1] > 1) | (sizes[1:] > 1)].tolist()
+
+
+def _with_possible_points(line: Line, centres: Floats, mask: Mask) -> Line:
+    """The line, with the chance of a point wherever the last digits of a number stand apart from the rest.
+
+    A point that has faded away altogether still leaves its room.
+    """
+    assert line.chances is not None
+    chances = list(line.chances)
+    for number in re.finditer(r"[0-9]{3,}|(?<![0-9][.,])[0-9]{2}", line.text):
+        first, last = number.span()
+        top, bottom = np.median(line.boxes[first:last, 1::2], axis=0)
+        start, end = int(line.boxes[first, 0]), int(line.boxes[last - 1, 2]) + 1
+        upper = mask[:, start:end].copy()
+        upper[int(top + _ABOVE_POINT * (bottom - top)) :] = False
+        inner_centres = (centres[first:last] - start).clip(0, upper.shape[1] - 1)
+        sides = character_boxes(upper, inner_centres)[:, ::2] / max(1, bottom - top)
+        spacings = np.column_stack([np.diff(sides.mean(axis=1)), sides[1:, 0] - sides[:-1, 1]])
+        for pair in range(max(0, len(spacings) - 2), len(spacings)):
+            others = np.delete(spacings, pair, axis=0)
+            usual_step, usual_gap = np.median(others, axis=0) if len(others) else _USUAL_SPACING
+            step, gap = spacings[pair]
+            if step > _POINT_STEP * usual_step and gap > usual_gap + _POINT_GAP:
+                here, before = chances[first + pair + 1]
+                chances[first + pair + 1] = Chances(here, before | {".": 0.5})
+    return Line(line.text, line.boxes, chances)
 
 
 def _extent(line: Line, index: int, centre: float) -> tuple[int, int]:
@@ -97,7 +145,7 @@ def _space(line: Line, before: int | None, after: int | None) -> list[_Character
     if before is None or after is None or line.chances is None:
         return []
     if line.boxes[after, 0] - line.boxes[before, 2] > WIDE_GAP * line.height:
-        return [("\t", _NOWHERE, CERTAIN)]
+        return [_TAB]
     return [(" ", _NOWHERE, line.chances[before + 1])] if after > before + 1 else []
 
 

@@ -20,6 +20,8 @@ _RULE_FILL = 0.97
 """The share of a ruled line's length that has ink."""
 _UPRIGHT_RULE = 0.88
 """A column of ink that reaches the strip's edge and fills this share of its height is a ruled line."""
+_WIDEST_RULE = 0.3
+"""In strip heights."""
 _OVERHANG = 0.5
 """A character reaches at most this many usual heights above or below the others."""
 _REACH = 0.42
@@ -28,35 +30,44 @@ _INNER_GAP = 0.09
 """The widest gap inside a character, such as under the dot of an i, in strip heights."""
 
 
-def dark_on_light(pixels: Grey) -> Grey:
-    """A line with its contrast stretched, and inverted if its text is lighter than its background."""
-    margin = len(pixels) // 5
-    darkest, middle, lightest = np.percentile(pixels[margin:-margin], (1, 50, 99))
-    paper = (np.median(pixels) + middle) / 2
+def dark_on_light(pixels: Grey, line: Grey) -> Grey:
+    """`pixels` with the contrast of the `line` in them stretched, and inverted if its text is light."""
+    margin = len(line) // 5
+    darkest, middle, lightest = np.percentile(line[margin:-margin], (1, 50, 99))
+    paper = (np.median(line) + middle) / 2
     stretched: Grey = ((pixels - darkest) * (255 / max(lightest - darkest, 24))).clip(0, 255).astype(np.uint8)
     return 255 - stretched if lightest - paper > 1.3 * (paper - darkest) else stretched
+
+
+def upright_rules(pixels: Grey) -> Mask:
+    """Which columns of a dark-on-light line hold a table's rule. `pixels` has twice the line's height.
+
+    A rule is thin, crosses the whole line, and runs on above or below it, which no character does.
+    """
+    quarter = len(pixels) // 4
+    ink = _dark(pixels, pixels[quarter:-quarter])
+    ink = _widened(ink, 2)  # A rule on a skewed page is not quite upright.
+    is_rule = ink[:-quarter].all(axis=0) | ink[quarter:].all(axis=0)
+    for start, end in np.flatnonzero(np.diff(is_rule, prepend=False, append=False)).reshape(-1, 2):
+        is_rule[start:end] = end - start <= _WIDEST_RULE * 2 * quarter
+    rules: Mask = _widened(is_rule[None], 1)[0]
+    return rules
 
 
 def ink_of(pixels: Grey) -> Mask:
     """Where a dark-on-light line has ink, without ruled lines and the edges of the lines around it."""
     height, width = pixels.shape
-    ink, paper = np.percentile(pixels[height // 5 : -height // 5], (2, 75))
-    mask: Mask = pixels < paper - _INK_LEVEL * max(paper - ink, 60)
+    mask = _dark(pixels, pixels[height // 5 : -height // 5])
     length = int(_RULE_LENGTH * height)
     is_upright_rule = mask[: height // 8].all(axis=0) | mask[-height // 8 :].all(axis=0)
     is_upright_rule &= mask.mean(axis=0) > _UPRIGHT_RULE
-    is_upright_rule = np.convolve(is_upright_rule, np.ones(5), "full")[2:-2] > 0
     if width > length:
-        rules = (
-            _windows(
-                np.pad(_windows(mask, length) >= _RULE_FILL * length, ((0, 0), (length - 1,) * 2)), length
-            )
-            > 0
-        )
+        starts = _windows(mask, length) >= _RULE_FILL * length
+        rules = _windows(np.pad(starts, ((0, 0), (length - 1, length - 1))), length) > 0
         rules[1:] |= rules[:-1].copy()
         rules[:-1] |= rules[1:].copy()
         mask &= ~rules
-    mask[:, is_upright_rule] = False
+    mask &= ~_widened(is_upright_rule[None], 2)
 
     # The line ends at the emptiest row above its middle, and at the emptiest below.
     rows, third = mask.sum(axis=1), height // 3
@@ -92,6 +103,18 @@ def character_boxes(mask: Mask, centres: Floats) -> Floats:
     overhang = _OVERHANG * (bottom - top)
     boxes[:, 1::2] = boxes[:, 1::2].clip(top - overhang, bottom + overhang)
     return boxes
+
+
+def _dark(pixels: Grey, sample: Grey) -> Mask:
+    """Which pixels are ink, going by the shades of ink and paper in `sample`."""
+    ink, paper = np.percentile(sample, (2, 75))
+    mask: Mask = pixels < paper - _INK_LEVEL * max(paper - ink, 60)
+    return mask
+
+
+def _widened(mask: Mask, reach: int) -> Mask:
+    """The mask, spread by `reach` pixels to the left and to the right."""
+    return _windows(np.pad(mask, ((0, 0), (reach, reach))), 2 * reach + 1) > 0
 
 
 def _windows(mask: Mask, length: int) -> NDArray[np.intp]:

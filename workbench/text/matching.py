@@ -13,6 +13,9 @@ from workbench.text.checks import Box
 from workbench.text.lines import Covered, Line, blocks, covered, joined
 from workbench.text.search import Occurrence
 
+LOST_POINT = "a decimal point may have faded"
+
+_FORGIVEN = "a slip of the recogniser was forgiven"
 _INSIDE = 0.6
 """A place is in a box if this share of its area is."""
 _ON_PLACE = 0.9
@@ -39,6 +42,8 @@ class Contents(NamedTuple):
     """Set if the value is there."""
     doubt: str = ""
     """Set if the value seems to be there, but cannot be confirmed."""
+    is_crisp: bool = False
+    """Whether every digit of the value was read beyond doubt."""
 
     @property
     def text(self) -> str:
@@ -53,20 +58,21 @@ def look_in(box: Box, value: str, lines: Sequence[Line]) -> Contents:
     if len(parts) > 1:
         parts.append(Covered(words, 0, len(words.text)))
 
-    places, doubt = [], ""
+    places, doubt, is_crisp = [], "", True
     for part in parts:
         for line, (start, end, attached, own_doubt, note) in _occurrences(value, part.line):
             own = line[start:end]
-            if not (_overlap(own.box, part.words.box) and _overlap(own.box, box, slack=own.height / 2)):
+            if not (overlap(own.box, part.words.box) and overlap(own.box, box, slack=own.height / 2)):
                 continue
-            if any(_overlap(line[at : at + 1].box, box) > 0.5 for at in attached):
+            if any(overlap(line[at : at + 1].box, box) > 0.5 for at in attached):
                 if line.chances is not None:  # The recogniser may have left out a space.
                     doubt = "it is only a part of what is printed there"
             elif own_doubt:
                 doubt = own_doubt
             else:
                 places.append(Place(own.box, _read_at(part.line, own), note))
-    return Contents(words, nearest(places, box), doubt)
+                is_crisp &= slips.digits_are_crisp(own)
+    return Contents(words, by_distance(places, box)[0] if places else None, doubt, is_crisp)
 
 
 class Index:
@@ -83,16 +89,29 @@ class Index:
             self._places[value] = [place for box, place in by_box.items() if self._is_shown(box)]
         return self._places[value]
 
+    def likely_places(self, value: str) -> list[Place]:
+        """Where OCR read something like `value`, with no sure character against it."""
+        places = []
+        for line in self._lines:
+            alignment = slips.align(value, line)
+            if alignment and slips.is_contradicted(value, line) is False:
+                own = line[alignment.start : alignment.end]
+                places.append(Place(own.box, own.plain))
+        return places
 
-def nearest(places: Sequence[Place], box: Box) -> Place | None:
-    if not places:
-        return None
-    left, top, right, bottom = (np.array([place.box for place in places]) - box).T
-    return places[int(np.argmin(_ROW_WEIGHT * abs(left + right) + abs(top + bottom)))]
+
+def by_distance(places: Sequence[Place], box: Box) -> list[Place]:
+    """The places, the nearest to `box` first."""
+
+    def distance(place: Place) -> float:
+        left, top, right, bottom = (edge - own for edge, own in zip(place.box, box, strict=True))
+        return _ROW_WEIGHT * abs(left + right) + abs(top + bottom)
+
+    return sorted(places, key=distance)
 
 
 def is_inside(place: Place, box: Box) -> bool:
-    return _overlap(place.box, box, slack=_INSIDE_SLACK) >= _INSIDE or _overlap(box, place.box) >= _ON_PLACE
+    return overlap(place.box, box, slack=_INSIDE_SLACK) >= _INSIDE or overlap(box, place.box) >= _ON_PLACE
 
 
 def _places_in(line: Line, value: str) -> Iterator[Place]:
@@ -108,16 +127,18 @@ def _places_in(line: Line, value: str) -> Iterator[Place]:
 def _occurrences(value: str, line: Line) -> Iterator[tuple[Line, Occurrence]]:
     """Each occurrence, after the line that holds it: `line`, or a copy with its slips put right."""
     found = line.searchable.find(value)
+    if not found and line.chances is not None:
+        alignment = slips.align(value, line)
+        if alignment and alignment.is_forgivable:
+            line = slips.corrected(value, line, alignment)
+            found = [each._replace(note=_FORGIVEN) for each in line.searchable.find(value)]
     for each in found:
-        is_sure = slips.digits_are_sure(line, each.start, each.end)
-        yield line, each._replace(doubt=each.doubt if is_sure else "a digit or a sign is unclear")
-    if found or line.chances is None:
-        return
-    alignment = slips.align(value, line)
-    if alignment and alignment.is_forgivable and slips.digits_are_sure(line, alignment.start, alignment.end):
-        copy = slips.corrected(value, line, alignment)
-        for each in copy.searchable.find(value):
-            yield copy, each._replace(note="a slip of the recogniser was forgiven")
+        if slips.may_lack_point(value, line, each.start, each.end):
+            yield line, each._replace(doubt=LOST_POINT)
+        elif not slips.digits_are_sure(line, each.start, each.end):
+            yield line, each._replace(doubt="a digit or a sign is unclear")
+        else:
+            yield line, each
 
 
 def _read_at(line: Line, own: Line) -> str:
@@ -129,7 +150,7 @@ def _read_at(line: Line, own: Line) -> str:
     return line[inside[0] : inside[-1] + 1].plain
 
 
-def _overlap(inner: Box, outer: Box, slack: float = 0) -> float:
+def overlap(inner: Box, outer: Box, slack: float = 0) -> float:
     """The share of `inner` that lies in `outer`, or within `slack` pixels of it."""
     share = 1.0
     for low, high in ((0, 2), (1, 3)):

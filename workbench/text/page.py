@@ -106,7 +106,7 @@ class Page:
             if shown or not (self.layer.has_scan and models.is_installed()):
                 return shown
         scan = self._scan  # First, because it says so if OCR is missing.
-        return [place.box for place in scan.anywhere(value)] if can_spell(value) else []
+        return [place.box for place in scan.anywhere(value).places(value)] if can_spell(value) else []
 
     @lazy
     def _scan(self) -> Scan:

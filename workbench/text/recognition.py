@@ -8,13 +8,13 @@ from functools import cache
 from itertools import groupby
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from workbench.geometry.spaces import Floats
 from workbench.text import models
 from workbench.text.characters import essence, fold
 from workbench.text.gaps import with_gaps
-from workbench.text.ink import character_boxes, dark_on_light, ink_of
+from workbench.text.ink import Mask, character_boxes, dark_on_light, ink_of, upright_rules
 from workbench.text.lines import Chances, Line
 from workbench.text.strips import Strip
 
@@ -24,6 +24,10 @@ _LEAST_CHANCE = 0.001
 """Smaller probabilities are not kept."""
 _SPACE_CHANCE = 0.2
 """A space that was passed over with this probability is put in."""
+_SKIM_STRETCH = 0.6
+"""A skimmed line is squeezed to this share of its width."""
+_SKIM_CHANCE = 0.85
+"""It is read again at its own width if its characters have less than this mean probability."""
 _WIDEST = 6000
 """The widest input of the recogniser, in pixels."""
 
@@ -33,21 +37,36 @@ def can_spell(text: str) -> bool:
     return set(essence(fold(text)).text) <= _known_letters()
 
 
-def read_strip(image: Image.Image, strip: Strip, stretch: float = 1) -> Line | None:
-    """The text along `strip`, if any. The recogniser sees it widened by `stretch`."""
-    strip = strip.between(strip.left - _END_MARGIN * strip.height, strip.right + _END_MARGIN * strip.height)
-    pixels = dark_on_light(_straightened(image, strip))
+def skim_strip(image: Image.Image, strip: Strip) -> str:
+    """Only the text along `strip`, read squeezed, which is quicker, unless its letters are too narrow."""
+    pixels = _prepared(image, _with_end_margins(strip))[0]
+    for stretch in (_SKIM_STRETCH, 1):
+        probabilities = _recognised(pixels, stretch)
+        best = probabilities.argmax(axis=1)
+        printed = np.flatnonzero(best)
+        if len(printed) and probabilities[printed, best[printed]].mean() >= _SKIM_CHANCE:
+            break
+    return "".join(models.alphabet()[entry] for entry, _ in groupby(best.tolist()))
+
+
+def read_strip(image: Image.Image, strip: Strip, stretch: float = 1, *, bold: bool = False) -> Line | None:
+    """The text along `strip`, if any. The recogniser sees it widened by `stretch`.
+
+    With `bold` it sees thicker strokes, which joins those of broken print.
+    """
+    strip = _with_end_margins(strip)
+    pixels, rules = _prepared(image, strip)
     height, width = pixels.shape
-    columns = int(np.clip(width * stretch, height, _WIDEST)) // models.COLUMN_WIDTH
-    seen = Image.fromarray(pixels).resize((columns * models.COLUMN_WIDTH, height), Image.Resampling.BICUBIC)
-    characters, places, chances = _decoded(models.recognise(np.asarray(seen)))
+    seen = np.asarray(Image.fromarray(pixels).filter(ImageFilter.MinFilter(3))) if bold else pixels
+    probabilities = _recognised(seen, stretch)
+    characters, places, chances = _decoded(probabilities)
     printed = [index for index, character in enumerate(characters) if not character.isspace()]
     if not printed:
         return None
     mask, boxes = ink_of(pixels), np.full((len(characters), 4), np.nan)
-    centres = places * width / columns
+    centres = places * width / len(probabilities)
     boxes[printed] = character_boxes(mask, centres[printed])
-    line = with_gaps(Line("".join(characters), boxes, chances), centres, pixels, mask)
+    line = with_gaps(Line("".join(characters), boxes, chances), centres, pixels, mask, rules)
 
     xs = strip.left + line.boxes[:, ::2] * (strip.right - strip.left) / width
     middles = strip.middle + strip.slope * (xs.mean(axis=1, keepdims=True) - strip.left)
@@ -62,13 +81,34 @@ def _known_letters() -> frozenset[str]:
     )
 
 
-def _straightened(image: Image.Image, strip: Strip) -> models.Grey:
-    """The strip at the recogniser's height. Beyond the image's edge, it has the shade of the paper."""
+def _with_end_margins(strip: Strip) -> Strip:
+    return strip.between(strip.left - _END_MARGIN * strip.height, strip.right + _END_MARGIN * strip.height)
+
+
+def _prepared(image: Image.Image, strip: Strip) -> tuple[models.Grey, Mask]:
+    """The strip, dark on light and without the rules of a table, and the columns where those were."""
+    tall = _straightened(image, strip._replace(height=2 * strip.height), 2 * models.LINE_HEIGHT)
+    own_rows = slice(models.LINE_HEIGHT // 2, -models.LINE_HEIGHT // 2)
+    tall = dark_on_light(tall, tall[own_rows])
+    pixels, rules = tall[own_rows], upright_rules(tall)
+    pixels[:, rules] = np.percentile(pixels, 75)
+    return pixels, rules
+
+
+def _recognised(pixels: models.Grey, stretch: float) -> models.Probabilities:
+    height, width = pixels.shape
+    columns = int(np.clip(width * stretch, height, _WIDEST)) // models.COLUMN_WIDTH
+    seen = Image.fromarray(pixels).resize((columns * models.COLUMN_WIDTH, height), Image.Resampling.BICUBIC)
+    return models.recognise(np.asarray(seen))
+
+
+def _straightened(image: Image.Image, strip: Strip, rows: int) -> models.Grey:
+    """The strip, level and `rows` pixels high. Beyond the image's edge, it has the shade of the paper."""
     left, top, right, bottom = strip.box
     left, top = min(max(0, int(left) - 2), image.width - 1), min(max(0, int(top) - 2), image.height - 1)
     right, bottom = min(image.width, math.ceil(right) + 2), min(image.height, math.ceil(bottom) + 2)
     part = image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
-    height = max(models.LINE_HEIGHT, round(strip.height))
+    height = max(rows, round(strip.height))
     step = strip.height / height
     width = max(1, round((strip.right - strip.left) / step))
     x, y = strip.left - left, strip.middle - strip.height / 2 - top
@@ -77,7 +117,7 @@ def _straightened(image: Image.Image, strip: Strip) -> models.Grey:
     level = part.transform(
         (width, height), Image.Transform.AFFINE, shear, Image.Resampling.BICUBIC, fillcolor=paper
     )
-    size = max(1, round(width * models.LINE_HEIGHT / height)), models.LINE_HEIGHT
+    size = max(1, round(width * rows / height)), rows
     return np.asarray(level.resize(size, Image.Resampling.BICUBIC))
 
 
@@ -85,7 +125,8 @@ def _decoded(probabilities: models.Probabilities) -> tuple[list[str], Floats, li
     """The likeliest characters, the column at the centre of each, and what else each might be."""
     alphabet, best = models.alphabet(), probabilities.argmax(axis=1).tolist()
     by_column: list[dict[str, float]] = [{} for _ in best]
-    for column, entry in np.argwhere(probabilities >= _LEAST_CHANCE).tolist():
+    for kept in np.flatnonzero(probabilities >= _LEAST_CHANCE).tolist():
+        column, entry = divmod(kept, len(alphabet))
         character = fold(alphabet[entry])
         by_column[column][character] = by_column[column].get(character, 0) + float(
             probabilities[column, entry]

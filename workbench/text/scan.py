@@ -15,8 +15,9 @@ from workbench.text.characters import essence, fold, is_wide
 from workbench.text.checks import Box
 from workbench.text.lazy import lazy
 from workbench.text.lines import Line, grown
-from workbench.text.matching import Index, Place
-from workbench.text.recognition import read_strip
+from workbench.text.matching import Index
+from workbench.text.recognition import read_strip, skim_strip
+from workbench.text.search import Searchable
 from workbench.text.slips import confidence
 from workbench.text.strips import Strip, find_strips
 
@@ -48,8 +49,8 @@ _QUICK_STRETCH = 0.8
 """The first reading of a box squeezes it to this share of its width, which is quicker."""
 _WIDE_STRETCH = 1.2
 """The second widens it, which parts narrow characters."""
-_SKIM_STRETCH = 0.6
-"""A search first reads each line squeezed to this share of its width, which is quicker."""
+_LOOSE = 1.5
+"""The last reading takes a strip this many times as high, so that the recogniser sees smaller letters."""
 _WORTH_READING = 70
 """A skimmed line is read properly if a part of it is this similar to the value, out of 100."""
 _GRAZING = 0.5
@@ -64,7 +65,8 @@ class Scan:
         self.image = image
         guess = max(image.size) / _PAGE_LINES
         self.text_height = max(_SMALLEST_TEXT, min(text_height or guess, _LARGEST_TEXT * guess))
-        self._read: dict[tuple[Strip, float], Line | None] = {}
+        self._read: dict[tuple[Strip, float, bool], Line | None] = {}
+        self._skimmed: dict[Strip, Searchable] = {}
 
     @classmethod
     def of(cls, picture: Picture, text_height: float | None = None) -> Scan:
@@ -89,18 +91,20 @@ class Scan:
         if box[3] - box[1] < _ONE_LINE * height:  # The detector tends to miss a lone character.
             strip = Strip(window[0], window[2], (box[1] + box[3]) / 2, 0, 1.3 * max(box[3] - box[1], height))
             yield self._without_cut_words(self._lines([strip]), window)
+        yield self._without_cut_words(self._lines(fitted, bold=True), window)
+        loose = [strip._replace(height=_LOOSE * strip.height) for strip in fitted]
+        yield self._without_cut_words(self._lines(loose, _LOOSE), window)
 
-    def surroundings(self, value: str, box: Box, height: float) -> list[Place]:
-        """Where `value` stands within a few rows of `box`."""
+    def surroundings(self, value: str, box: Box, height: float) -> Index:
+        """The lines within a few rows of `box` that may hold `value`."""
         window = grown(box, _SURROUNDINGS[0] * height, _SURROUNDINGS[1] * height)
         strips = find_strips(self.image, window, _DETECTED_HEIGHT / height)
         whole = [strip for strip in strips if self._is_whole_row(strip, window)]
-        return Index(self._without_cut_words(self._candidates(value, whole), window)).places(value)
+        return Index(self._without_cut_words(self._candidates(value, whole), window))
 
-    def anywhere(self, value: str, *, whole_page: bool = False) -> list[Place]:
-        """Where `value` stands on the page. With `whole_page`, every line is read properly, once for all."""
-        index = self._page_index if whole_page else Index(self._candidates(value, self._page_strips))
-        return index.places(value)
+    def anywhere(self, value: str, *, whole_page: bool = False) -> Index:
+        """The lines of the page that may hold `value`. With `whole_page` it is all of them, read once."""
+        return self._page_index if whole_page else Index(self._candidates(value, self._page_strips))
 
     def around(self, point: tuple[float, float], reach: float) -> list[Line]:
         """The legible lines that come within `reach` text heights of `point`."""
@@ -133,22 +137,23 @@ class Scan:
     def _page_index(self) -> Index:
         return Index(self._lines(self._page_strips))
 
-    def _line(self, strip: Strip, stretch: float = 1) -> Line | None:
-        if (strip, stretch) not in self._read:
-            self._read[strip, stretch] = read_strip(self.image, strip, stretch)
-        return self._read[strip, stretch]
+    def _line(self, strip: Strip, stretch: float = 1, *, bold: bool = False) -> Line | None:
+        if (strip, stretch, bold) not in self._read:
+            self._read[strip, stretch, bold] = read_strip(self.image, strip, stretch, bold=bold)
+        return self._read[strip, stretch, bold]
 
-    def _lines(self, strips: list[Strip], stretch: float = 1) -> list[Line]:
-        return [line for strip in strips if (line := self._line(strip, stretch))]
+    def _lines(self, strips: list[Strip], stretch: float = 1, *, bold: bool = False) -> list[Line]:
+        return [line for strip in strips if (line := self._line(strip, stretch, bold=bold))]
 
     def _candidates(self, value: str, strips: list[Strip]) -> list[Line]:
         wanted = essence(fold(value)).text
         chosen = []
         for strip in strips:
-            if skimmed := self._line(strip, _SKIM_STRETCH):
-                letters = skimmed.searchable.essence.text
-                if fuzz.partial_ratio(wanted, letters) >= _WORTH_READING or skimmed.searchable.find(value):
-                    chosen.append(strip)
+            if strip not in self._skimmed:
+                self._skimmed[strip] = Searchable(skim_strip(self.image, strip))
+            skimmed = self._skimmed[strip]
+            if fuzz.partial_ratio(wanted, skimmed.essence.text) >= _WORTH_READING or skimmed.find(value):
+                chosen.append(strip)
         return self._lines(chosen)
 
     def _is_whole_row(self, strip: Strip, window: Box) -> bool:

@@ -10,12 +10,14 @@ from workbench.text.checks import Box
 from workbench.text.compare import significant
 from workbench.text.lazy import lazy
 from workbench.text.lines import Line
-from workbench.text.matching import Contents, Place, look_in
+from workbench.text.matching import LOST_POINT, Contents, Place, look_in
 from workbench.text.search import BESIDE_UNREAD
 
 UNCLEAR = "the print is too unclear to tell"
 DISAGREE = "two readings disagree"
 
+_USUAL_READINGS = 4
+"""More readings than this are taken only of a box that may well hold the value."""
 _DISTINCT_LENGTH = 4
 """A value of fewer letters is too likely to stand elsewhere by chance. A Japanese one counts as two."""
 _SMALL_PRINT = 12
@@ -33,23 +35,25 @@ class Votes:
         self.words: list[Line] = []
         """What each reading shows in the box, if anything."""
         self._seen: list[Contents] = []
-        lead = 0
+        lead, place = 0, None
         for lines in readings:
             contents = look_in(box, value, lines)
             self._seen.append(contents)
             if contents.words:
                 self.words.append(contents.words)
             if contents.place:
-                lead += 1
-            elif contents.doubt == BESIDE_UNREAD or (
+                place = place or contents.place
+                lead += 2 if contents.is_crisp else 1
+            elif contents.doubt in (BESIDE_UNREAD, LOST_POINT) or (
                 contents.words and self._is_other_number(contents.words)
             ):
                 lead -= 1
-            if lead > 0:
-                self.place = contents.place
+            if lead >= 2 or self._plainly_show_other_text():
                 break
-            if self._plainly_show_other_text():
+            if len(self._seen) >= _USUAL_READINGS and not (place or self._may_show_value()):
                 break
+        if lead > 0:
+            self.place = place
 
     @property
     def found(self) -> str | None:
@@ -88,9 +92,12 @@ class Votes:
         return not self._alignments and (length >= _DISTINCT_LENGTH or any(map(slips.is_crisp, self.words)))
 
     def may_be_blurred(self, words: Line) -> bool:
-        """Whether `words` are small print that is like the value, but for a lost or a stray character."""
-        is_small = words.height < _SMALL_PRINT
-        return is_small and bool(self._alignments) and _shape(words.text) != _shape(self.value)
+        """Whether `words` are small print that is like the value, but for a lost or a misread character."""
+        if words.height >= _SMALL_PRINT or not self._alignments:
+            return False
+        mismatches = [each for alignment in self._alignments for each in alignment.edits]
+        only_letters = all((each.claimed + each.read).isalpha() for each in mismatches)
+        return _shape(words.text) != _shape(self.value) or (only_letters and not slips.is_crisp(words))
 
     @property
     def has_other_number(self) -> bool:
@@ -99,6 +106,9 @@ class Votes:
     @lazy
     def _alignments(self) -> list[slips.Alignment]:
         return [alignment for words in self.words if (alignment := slips.align(self.value, words))]
+
+    def _may_show_value(self) -> bool:
+        return any(slips.is_contradicted(self.value, words) is False for words in self.words)
 
     def _plainly_show_other_text(self) -> bool:
         if len(self.words) < len(self._seen) or not all(map(slips.is_crisp, self.words)) or not self.agreed:
