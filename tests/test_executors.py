@@ -1,3 +1,4 @@
+import json
 import multiprocessing
 import subprocess
 import sys
@@ -5,8 +6,10 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 from dask.distributed import Client, LocalCluster
+from PIL import Image
 
 import workbench as wb
+from tests.text.pages import box_of, grey, pdf, shown
 from workbench.work import each
 
 
@@ -17,17 +20,42 @@ def outcome(batch, report):
     return batch.suspicion(), diagnosis.explanation, page, batch.report(report, diagnosis).read_bytes()
 
 
+def verified(folder, executor=None):
+    """The marks of a PDF and of its scan, with one value misread."""
+    page = pdf(shown("112.00", 20, 20) + shown("47.50", 20, 60))
+    (folder / "page.pdf").write_bytes(page.source)
+    Image.fromarray(grey(page)[:140, :140]).save(folder / "scan.png")
+    marks = [
+        {"bbox": box_of("112.00", 20, 20), "text": "112.00"},
+        {"bbox": box_of("47.50", 20, 60), "text": "47.50"},
+    ]
+    misread = {**marks[1], "text": "41.50"}
+    records = [
+        {"image": "page.pdf", "dpi": 144, "reply": json.dumps([marks[0], misread])},
+        {"image": "scan.png", "reply": json.dumps(marks)},
+    ]
+    options = {"model": "standard", "mapped": True, "verdicts": folder / "values.sqlite"}
+    table = wb.load(records, folder, executor=executor, **options).verify().to_pandas()
+    assert list(table["status"]) == ["match", "differs", "match", "match"]
+    return table.to_json()
+
+
 def test_a_dask_cluster_gives_the_same_results(tmp_path, monkeypatch):
     paths = wb.samples.write_batch(tmp_path, invoices=5)
     expected = outcome(wb.load(*paths), tmp_path / "threads.html")
+    expected_values = verified(tmp_path)
     monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / "cold"))
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        assert (
-            outcome(wb.load(*paths, executor=client.get_executor(pure=False)), tmp_path / "dask.html")
-            == expected
-        )
-        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 9
+        executor = client.get_executor(pure=False)
+        assert outcome(wb.load(*paths, executor=executor), tmp_path / "dask.html") == expected
+        assert (tasks := executed(client)) >= 9
+        assert verified(tmp_path, executor) == expected_values
+        assert executed(client) >= tasks + 2
+
+
+def executed(client):
+    return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
 def test_each_keeps_order_and_runs_only_a_little_ahead():

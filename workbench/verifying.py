@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from workbench.data.item import Item, Problem
 from workbench.errors import ImageError, Kind
-from workbench.render.doubts import described
 from workbench.render.labels import short
 from workbench.review.filters import present_marks
 from workbench.review.review import Review
@@ -104,6 +103,10 @@ class Verification(Generic[S]):
     def list_doubts(self, most: int = 20) -> str:
         """The first of the values that were not confirmed, a line for each."""
         doubts = [(index, value) for index, value in self._values() if value.is_doubt]
+        if not doubts:
+            return ""
+        from workbench.render.doubts import described
+
         lines = [f"{self._review.items[index].name}: {described(value)}" for index, value in doubts[:most]]
         return "\n".join([*lines, *([f"and {len(doubts) - most:,} more"] if len(doubts) > most else [])])
 

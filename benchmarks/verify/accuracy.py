@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import header, row
-from benchmarks.verify.claims import Claim, Page, pages
+from benchmarks.verify.claims import Claim, CorpusPage, pages
 from workbench.geometry.overlap import iou
 from workbench.text.checks import Check
 from workbench.text.verify import verify_item
@@ -20,7 +20,7 @@ from workbench.work import each
 Outcome = tuple[Claim, Check]
 
 
-def outcomes(page: Page) -> list[Outcome]:
+def outcomes(page: CorpusPage) -> list[Outcome]:
     return list(zip(page.claims, verify_item(page.item(page.claims)), strict=True))
 
 

@@ -29,7 +29,7 @@ class Claim(NamedTuple):
     true_box: list[float]
 
 
-class Page(NamedTuple):
+class CorpusPage(NamedTuple):
     path: Path
     dpi: float | None
     claims: list[Claim]
@@ -39,7 +39,7 @@ class Page(NamedTuple):
         return Item.of(open_image(self.path, dpi=self.dpi), marks, tier="standard", mapped=True)
 
 
-def pages(folder: Path) -> Iterator[Page]:
+def pages(folder: Path) -> Iterator[CorpusPage]:
     for page in json.loads((folder / "truth.json").read_text()):
         random, claims = Random(f"{folder.name}/{page['image']}"), []
         for index, value in enumerate(page["values"]):
@@ -56,7 +56,7 @@ def pages(folder: Path) -> Iterator[Page]:
                 claims.append(
                     Claim("row", text, [box[0], box[1] + shift, box[2], box[3] + shift], text, true_box)
                 )
-        yield Page(folder / page["image"], page["dpi"], claims)
+        yield CorpusPage(folder / page["image"], page["dpi"], claims)
 
 
 def noisy(box: list[float], random: Random) -> list[float]:

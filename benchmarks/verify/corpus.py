@@ -26,6 +26,8 @@ from benchmarks.verify import layouts, wear
 
 PAGES = {"tuning": 5, "held-out": 10}
 """Of each kind."""
+SEED = 2
+"""Raise it for new pages once a threshold has been set by looking at the held-out ones."""
 VALUES = 20
 """On each page, at most."""
 LAYER_DPI = 144
@@ -188,7 +190,7 @@ def build(out: Path, docs: Path, browser: Browser, part: str) -> None:
         if (kind.endswith("manuals") and not books) or (kind.endswith("web") and not sites):
             print(f"{kind} is left out: its documents are not in {docs}")
         elif not (out / part / kind / "truth.json").exists():
-            random.seed(f"{part}/{kind}")
+            random.seed(f"{part}/{kind}/{SEED}")
             count = PAGES[part] * (2 if kind in ("receipts", "faxes") else 1)
             save(out / part / kind, sources, worn, count, random)
 

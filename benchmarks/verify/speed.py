@@ -19,7 +19,7 @@ from pathlib import Path
 
 from benchmarks.timing import duration, header, row
 from benchmarks.verify.accuracy import share
-from benchmarks.verify.claims import Claim, Page, pages
+from benchmarks.verify.claims import Claim, CorpusPage, pages
 
 KINDS = ("receipts", "faxes", "manuals", "layer-forms", "layer-manuals")
 ONE_THREAD = {"PAPERPIN_OCR_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -44,7 +44,7 @@ print(json.dumps([result[f"field_{number}"].status == "verified" for number in r
 """
 
 
-def run(python: str, script: str, page: Page, claims: list[Claim]) -> tuple[float, list[bool]]:
+def run(python: str, script: str, page: CorpusPage, claims: list[Claim]) -> tuple[float, list[bool]]:
     """Processor seconds, and whether each claim was confirmed."""
     given = json.dumps([str(page.path), page.dpi, [(claim.text, claim.box) for claim in claims]])
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -56,7 +56,7 @@ def run(python: str, script: str, page: Page, claims: list[Claim]) -> tuple[floa
     return seconds, json.loads(output.splitlines()[-1])
 
 
-def workloads(page: Page) -> Iterator[list[Claim]]:
+def workloads(page: CorpusPage) -> Iterator[list[Claim]]:
     """Ten right values; then eight of them, one changed digit and one box on the wrong row."""
     right, digit, wrong_row = (
         [c for c in page.claims if c.fault == each] for each in ("right", "digit", "row")

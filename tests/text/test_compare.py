@@ -6,8 +6,9 @@ from babel.numbers import format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.text.compare import differences, same_value
-from workbench.text.search import Searchable
+from workbench.text.compare import same_value
+from workbench.text.differences import differences
+from workbench.text.occurrences import Searchable
 
 SAME = [
     ("Acme  Trading", "ACME TRADING"),

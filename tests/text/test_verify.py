@@ -16,7 +16,8 @@ from workbench.geometry.overlap import iou
 from workbench.io.images.opening import open_image
 from workbench.text import models
 from workbench.text.checks import Check, OcrMissing
-from workbench.text.verify import cached_checks, text_at, verify_item
+from workbench.text.page_reader import PageReader
+from workbench.text.verify import text_at, verify_item
 
 ROWS = {
     "number": ("INV-2024-0042", 20, 20),
@@ -183,6 +184,16 @@ def test_a_faint_minus_is_not_overlooked():
     assert check(open_image(grey(picture)), "57.00", BOX["negative"]).status != "match"
 
 
+def test_a_decimal_point_that_has_vanished_is_not_overlooked():
+    picture = open_image(grey(pdf(shown("915", 200, 75) + shown("49", 221, 75))))
+    assert check(picture, "91549", box_of("915.49", 200, 75)).status == "unreadable"
+
+
+def test_numbers_in_narrow_cells_do_not_run_together():
+    cells = pdf(shown("303.2", 100, 60) + shown("1101", 132, 60) + f"130.7 {HEIGHT - 80} 0.8 50 re f")
+    assert check(open_image(grey(cells)), "1101", box_of("1101", 132, 60)).found == "1101"
+
+
 def test_letters_that_are_passed_over_do_not_join_two_numbers():
     picture, box = drawn("3ж5000")
     assert check(picture, "35000", box).status == "unreadable"
@@ -232,13 +243,15 @@ def test_without_ocr_only_pixels_are_refused(layer, scan, without_ocr):
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
 
 
-def test_the_cache_follows_the_file_and_the_marks(tmp_path):
+def test_the_cache_follows_the_file_and_the_marks(tmp_path, monkeypatch):
     path = tmp_path / "page.pdf"
     path.write_bytes(pdf(CONTENT).source)
     item = item_of(open_image(path, dpi=144), ("112.00", BOX["long"]))
-    assert cached_checks(item) is None
-    assert verify_item(item) == cached_checks(item)
-    assert cached_checks(item_of(item.picture, ("113.00", BOX["long"]))) is None
+    first = verify_item(item)
+    with monkeypatch.context() as patch:
+        patch.delattr(PageReader, "check_box")
+        assert verify_item(item) == first
+    assert (first[0].status, check(item.picture, "113.00", BOX["long"]).status) == ("match", "differs")
     path.write_bytes(pdf(shown("113.00", 200, 60)).source)
     assert verify_item(item)[0].status == "differs"
 
@@ -265,10 +278,13 @@ def test_executors(layer, scan, kind):
     assert found == ["112.00", "1,234.50"] * 2
 
 
-def test_a_text_layer_loads_no_ocr():
+def test_a_text_layer_loads_only_what_it_needs():
     script = """
 import sys
 from tests.text.pages import box_of, check, pdf, shown
+assert check(pdf(shown("12.00", 20, 20)), "12.00", box_of("12.00", 20, 20)).status == "match"
+assert check(pdf(shown("3 May 2024", 20, 20)), "2024-05-03", box_of("3 May 2024", 20, 20)).status == "match"
+assert not {"PIL", "babel", "rapidfuzz", "numpy.ma"} & set(sys.modules)
 assert check(pdf(shown("12.00", 20, 20)), "13.00", box_of("12.00", 20, 20)).status == "differs"
 print(sorted({"onnxruntime", "rapidocr", "cv2"} & set(sys.modules)))
 """

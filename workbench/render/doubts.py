@@ -12,7 +12,7 @@ from workbench.geometry.spaces import Rect
 from workbench.render.labels import short
 from workbench.render.scene import Layer, Scene, surroundings
 from workbench.review.values import Value
-from workbench.text.compare import differences
+from workbench.text.differences import differences
 
 CROP_SIZE = (480, 120)
 _ROW_CONTEXT = np.array([-0.26, 0, 0, 0])
@@ -22,7 +22,7 @@ Runs = list[tuple[str, bool]]
 """A text in pieces, each with whether it differs from the other text."""
 
 
-class Place(NamedTuple):
+class Excerpt(NamedTuple):
     """A part of the page to show."""
 
     title: str
@@ -30,7 +30,7 @@ class Place(NamedTuple):
     window: Rect
 
 
-def places(picture: Picture, value: Value) -> list[Place]:
+def places(picture: Picture, value: Value) -> list[Excerpt]:
     """Claude's box; and for a value that is elsewhere on the page, that place too."""
     marks = [("Claude's box", Layer("claude", "Claude's box", "right", Marks([value.mark])))]
     if value.check.status == "moved" and value.check.snapped:
@@ -45,7 +45,7 @@ def places(picture: Picture, value: Value) -> list[Place]:
             corners = corners + np.array([-4, -1, 4, 1]) * max(picture.size) / 60
         if value.check.status == "moved":
             corners = (corners + _ROW_CONTEXT * picture.size.width).clip(0, np.tile(picture.size, 2))
-        found.append(Place(title, Scene(picture, (layer,)), surroundings(corners, picture.size, aspect)))
+        found.append(Excerpt(title, Scene(picture, (layer,)), surroundings(corners, picture.size, aspect)))
     return found
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from workbench.errors import InputError, Kind
 
-Status = Literal["match", "moved", "differs", "unreadable"]
+CheckStatus = Literal["match", "moved", "differs", "unreadable"]
 Box = tuple[float, float, float, float]
 
 
@@ -17,7 +17,7 @@ class Check(msgspec.Struct, frozen=True):
 
     mark: str
     """The mark's id."""
-    status: Status | None
+    status: CheckStatus | None
     """None for a mark without text."""
     found: str | None
     """What the page says in the box, or under or nearest to the point. Empty where the page is blank."""
@@ -26,6 +26,14 @@ class Check(msgspec.Struct, frozen=True):
     others: int = 0
     """For `moved`: how many further occurrences were seen."""
     reason: str = ""
+
+    @classmethod
+    def unreadable(cls, mark: str, found: str | None, reason: str) -> Check:
+        return cls(mark, "unreadable", found, None, reason=reason)
+
+    @classmethod
+    def blank(cls, mark: str) -> Check:
+        return cls(mark, "differs", "", None, reason="nothing is printed in the box")
 
 
 class OcrMissing(InputError):

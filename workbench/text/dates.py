@@ -12,6 +12,7 @@ from typing import NamedTuple
 from workbench.text.characters import Span
 
 _LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
+_ENGLISH = "january february march april may june july august september october november december".split()
 _LAST_SHORT_YEAR = 49
 """A year of two digits up to this one is in the 2000s, and any other in the 1900s."""
 _YEAR_BEFORE_ERA = {"令和": 2018, "平成": 1988, "昭和": 1925}
@@ -68,23 +69,28 @@ def parse_date(text: str) -> Date | None:
     return next(filter(None, map(_date, whole)), None)
 
 
-def dates_in(text: str) -> Iterator[Date]:
+def dates_in(text: str, year: int) -> Iterator[Date]:
+    """The dates of `year` in `text`."""
     for form in _FORMS:
         position = 0
         while found := form.search(text, position):
-            if parsed := _date(found):
+            parsed = _date(found) if _year(found) == year else None
+            if parsed:
                 yield parsed
             position = found.end() if parsed else found.start() + 1
 
 
-def _date(found: re.Match[str]) -> Date | None:
-    parts = found.groupdict()
-    year = int(parts["year"])
-    if parts.get("era"):
-        year += _YEAR_BEFORE_ERA[parts["era"]]
-    elif len(parts["year"]) == 2:
-        year += 2000 if year <= _LAST_SHORT_YEAR else 1900
+def _year(found: re.Match[str]) -> int:
+    year = int(found["year"])
+    if era := found.groupdict().get("era"):
+        return year + _YEAR_BEFORE_ERA[era]
+    if len(found["year"]) == 2:
+        return year + (2000 if year <= _LAST_SHORT_YEAR else 1900)
+    return year
 
+
+def _date(found: re.Match[str]) -> Date | None:
+    parts, year = found.groupdict(), _year(found)
     orders: list[tuple[str, str]] = [
         (next(group for group in ("name", "month", "either") if group in parts), "day")
     ]
@@ -112,6 +118,8 @@ def _month(name: str) -> int:
 
 @cache
 def _month_names(language: str) -> dict[str, int]:
+    if language == "en":  # Loading Babel would take longer than checking a whole page.
+        return {name[:length]: number for number, name in enumerate(_ENGLISH, 1) for length in (3, None)}
     from babel.dates import get_month_names
 
     names = [

@@ -13,7 +13,7 @@ from workbench.geometry.spaces import Floats
 from workbench.text.characters import UNREAD
 from workbench.text.checks import Box
 from workbench.text.lazy import lazy
-from workbench.text.search import Searchable
+from workbench.text.occurrences import Searchable
 
 WIDE_GAP = 1.7
 """A gap of this many text heights parts two columns. It is written as a tab."""

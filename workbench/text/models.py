@@ -7,6 +7,7 @@ rapidocr's own code, which can download models and needs OpenCV, unimported.
 from __future__ import annotations
 
 import threading
+import unicodedata
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +15,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from workbench.text.characters import essence, fold
 
 LINE_HEIGHT = 48
 """The height in pixels of the recogniser's input."""
@@ -49,6 +52,16 @@ def alphabet() -> list[str]:
     """The recogniser's characters. The first, "", stands for no character."""
     listed = _session(_RECOGNISER).get_modelmeta().custom_metadata_map["character"]
     return ["", *listed.splitlines(), " "]
+
+
+def can_spell(text: str) -> bool:
+    """Whether the recogniser knows every letter of `text`. It passes over others in silence."""
+    return set(essence(fold(text)).text) <= _known_letters()
+
+
+@cache
+def _known_letters() -> frozenset[str]:
+    return frozenset([*alphabet(), *unicodedata.normalize("NFKD", "".join(alphabet())).casefold()])
 
 
 @cache

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import unicodedata
-from functools import cache
 from itertools import groupby
 
 import numpy as np
@@ -12,7 +10,7 @@ from PIL import Image, ImageFilter
 
 from workbench.geometry.spaces import Floats
 from workbench.text import models
-from workbench.text.characters import essence, fold
+from workbench.text.characters import fold
 from workbench.text.gaps import with_gaps
 from workbench.text.ink import Mask, character_boxes, dark_on_light, ink_of, upright_rules
 from workbench.text.lines import Chances, Line
@@ -30,11 +28,6 @@ _SKIM_CHANCE = 0.85
 """It is read again at its own width if its characters have less than this mean probability."""
 _WIDEST = 6000
 """The widest input of the recogniser, in pixels."""
-
-
-def can_spell(text: str) -> bool:
-    """Whether the recogniser knows every letter of `text`. It passes over others in silence."""
-    return set(essence(fold(text)).text) <= _known_letters()
 
 
 def skim_strip(image: Image.Image, strip: Strip) -> str:
@@ -72,13 +65,6 @@ def read_strip(image: Image.Image, strip: Strip, stretch: float = 1, *, bold: bo
     middles = strip.middle + strip.slope * (xs.mean(axis=1, keepdims=True) - strip.left)
     ys = middles + (line.boxes[:, 1::2] / height - 0.5) * strip.height
     return Line(line.text, np.column_stack([xs[:, 0], ys[:, 0], xs[:, 1], ys[:, 1]]), line.chances)
-
-
-@cache
-def _known_letters() -> frozenset[str]:
-    return frozenset(unicodedata.normalize("NFKD", "".join(models.alphabet())).casefold()) | set(
-        models.alphabet()
-    )
 
 
 def _with_end_margins(strip: Strip) -> Strip:

@@ -9,16 +9,14 @@ import numpy as np
 from PIL import Image
 from rapidfuzz import fuzz
 
-from workbench.data.picture import Picture
-from workbench.io.images.pixels import decode
+from workbench.text.certainty import confidence
 from workbench.text.characters import essence, fold, is_wide
 from workbench.text.checks import Box
 from workbench.text.lazy import lazy
 from workbench.text.lines import Line, grown
-from workbench.text.matching import Index
+from workbench.text.occurrences import Searchable
+from workbench.text.places import LineIndex
 from workbench.text.recognition import read_strip, skim_strip
-from workbench.text.search import Searchable
-from workbench.text.slips import confidence
 from workbench.text.strips import Strip, find_strips
 
 _DETECTED_HEIGHT = 16
@@ -68,10 +66,6 @@ class Scan:
         self._read: dict[tuple[Strip, float, bool], Line | None] = {}
         self._skimmed: dict[Strip, Searchable] = {}
 
-    @classmethod
-    def of(cls, picture: Picture, text_height: float | None = None) -> Scan:
-        return cls(Image.fromarray(decode(picture)).convert("L"), text_height)
-
     def readings(self, box: Box, height: float, *, whole_page: bool = False) -> Iterator[list[Line]]:
         """Several readings of the text in `box`, each cut out another way. The quickest comes first.
 
@@ -95,16 +89,16 @@ class Scan:
         loose = [strip._replace(height=_LOOSE * strip.height) for strip in fitted]
         yield self._without_cut_words(self._lines(loose, _LOOSE), window)
 
-    def surroundings(self, value: str, box: Box, height: float) -> Index:
+    def surroundings(self, value: str, box: Box, height: float) -> LineIndex:
         """The lines within a few rows of `box` that may hold `value`."""
         window = grown(box, _SURROUNDINGS[0] * height, _SURROUNDINGS[1] * height)
         strips = find_strips(self.image, window, _DETECTED_HEIGHT / height)
         whole = [strip for strip in strips if self._is_whole_row(strip, window)]
-        return Index(self._without_cut_words(self._candidates(value, whole), window))
+        return LineIndex(self._without_cut_words(self._candidates(value, whole), window))
 
-    def anywhere(self, value: str, *, whole_page: bool = False) -> Index:
+    def anywhere(self, value: str, *, whole_page: bool = False) -> LineIndex:
         """The lines of the page that may hold `value`. With `whole_page` it is all of them, read once."""
-        return self._page_index if whole_page else Index(self._candidates(value, self._page_strips))
+        return self._page_index if whole_page else LineIndex(self._candidates(value, self._page_strips))
 
     def around(self, point: tuple[float, float], reach: float) -> list[Line]:
         """The legible lines that come within `reach` text heights of `point`."""
@@ -134,8 +128,8 @@ class Scan:
         return find_strips(self.image, (0, 0, *self.image.size), _PAGE_TEXT_HEIGHT / self.text_height)
 
     @lazy
-    def _page_index(self) -> Index:
-        return Index(self._lines(self._page_strips))
+    def _page_index(self) -> LineIndex:
+        return LineIndex(self._lines(self._page_strips))
 
     def _line(self, strip: Strip, stretch: float = 1, *, bold: bool = False) -> Line | None:
         if (strip, stretch, bold) not in self._read:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from workbench.data.item import Item
-from workbench.data.marks import Mark, Marks
+from workbench.data.marks import Mark
 from workbench.data.picture import Picture
 from workbench.io.cache import Cache
 from workbench.text import models
 from workbench.text.checks import Box, Check
 
 if TYPE_CHECKING:
-    from workbench.text.page import Page
+    from workbench.text.page_reader import PageReader
 
 _METHOD = 3
 """Part of every cache key. Raise it when the results change."""
@@ -28,25 +28,18 @@ def verify_item(item: Item) -> list[Check]:
     Raises ImageError if the image cannot be decoded, and OcrMissing if it has no usable text layer and
     OCR is not installed.
     """
-    if (known := cached_checks(item)) is not None:
-        return known
-    picture, marks = item.usable()[0], item.current()
-    key, rows = _key(picture, marks), marks.rows()
-    page = _page(
-        picture, [(value, _box(mark)) for mark in rows if (value := _value(mark)) and not mark.is_point]
-    )
-    checks = [_check(page, mark) for mark in rows]
-    _CACHE.put(key, msgspec.msgpack.encode(checks))
-    return checks
-
-
-def cached_checks(item: Item) -> list[Check] | None:
-    """What `verify_item` would give, if that takes no reading."""
     picture, marks = item.usable()[0], item.current()
     if not marks.has_points and not any(text and text.strip() for text in marks.texts):
         return [Check(mark, None, None, None) for mark in marks.ids]
-    known = _CACHE.get(_key(picture, marks))
-    return msgspec.msgpack.decode(known, type=list[Check]) if known else None
+    key = "checks", _METHOD, picture.stamp(), models.is_installed(), marks.content(), marks.ids
+    if known := _CACHE.get(key):
+        return msgspec.msgpack.decode(known, type=list[Check])
+    rows = marks.rows()
+    values = [(value, _box(mark)) for mark in rows if (value := _value(mark)) and not mark.is_point]
+    page = _page(picture, values)
+    checks = [_check(page, mark) for mark in rows]
+    _CACHE.put(key, msgspec.msgpack.encode(checks))
+    return checks
 
 
 def text_at(picture: Picture, points: Sequence[tuple[float, float]]) -> list[str | None]:
@@ -63,17 +56,13 @@ def text_at(picture: Picture, points: Sequence[tuple[float, float]]) -> list[str
     return texts
 
 
-def _page(picture: Picture, values: Sequence[tuple[str, Box]] = ()) -> Page:
-    from workbench.text.page import Page  # Reading the cache needs none of what this imports.
+def _page(picture: Picture, values: Sequence[tuple[str, Box]] = ()) -> PageReader:
+    from workbench.text.page_reader import PageReader  # Reading the cache needs none of what this imports.
 
-    return Page(picture, values)
-
-
-def _key(picture: Picture, marks: Marks) -> object:
-    return "checks", _METHOD, picture.stamp(), models.is_installed(), marks.content(), marks.ids
+    return PageReader(picture, values)
 
 
-def _check(page: Page, mark: Mark) -> Check:
+def _check(page: PageReader, mark: Mark) -> Check:
     value = _value(mark)
     if mark.is_point:
         return page.check_point(mark.id, value, (mark.numbers[0], mark.numbers[1]))

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from workbench.text import slips
-from workbench.text.characters import is_wide
+from workbench.text import certainty, slips
+from workbench.text.amounts import parse_amount
+from workbench.text.characters import fold, is_wide
 from workbench.text.checks import Box
 from workbench.text.compare import significant
 from workbench.text.lazy import lazy
 from workbench.text.lines import Line
-from workbench.text.matching import LOST_POINT, Contents, Place, look_in
-from workbench.text.search import BESIDE_UNREAD
+from workbench.text.occurrences import BESIDE_UNREAD
+from workbench.text.places import LOST_POINT, BoxContents, Place, look_in
 
 UNCLEAR = "the print is too unclear to tell"
 DISAGREE = "two readings disagree"
@@ -28,13 +29,17 @@ _NEAR_MISS = 0.25
 
 class Votes:
     def __init__(self, value: str, box: Box, readings: Iterable[list[Line]]) -> None:
-        """Take `readings` until more show `value` than another number, or two plainly show other text."""
+        """Take `readings` one at a time, until they settle whether `value` is in `box`.
+
+        A reading that shows the value is a vote for it, or two if its digits are beyond doubt. One that
+        shows another number is a vote against. A lead of two ends the reading, and any lead confirms.
+        """
         self.value = value
         self.place: Place | None = None
         """Set if the value is confirmed."""
         self.words: list[Line] = []
         """What each reading shows in the box, if anything."""
-        self._seen: list[Contents] = []
+        self._seen: list[BoxContents] = []
         lead, place = 0, None
         for lines in readings:
             contents = look_in(box, value, lines)
@@ -58,7 +63,7 @@ class Votes:
     @property
     def found(self) -> str | None:
         """The surest reading."""
-        return max(self.words, key=slips.confidence).plain if self.words else None
+        return max(self.words, key=certainty.confidence).plain if self.words else None
 
     @property
     def doubt(self) -> str:
@@ -77,27 +82,29 @@ class Votes:
         """A legible reading that at least two, and at least half, of the readings share."""
         texts = [significant(words.text)[0] for words in self.words]
         for words, text in zip(self.words, texts, strict=True):
-            if texts.count(text) >= max(2, len(texts) / 2) and slips.is_legible(words):
+            if texts.count(text) >= max(2, len(texts) / 2) and certainty.is_legible(words):
                 return words
         return None
 
     @property
     def is_near_miss(self) -> bool:
-        return any(0 < len(each.edits) <= _NEAR_MISS * each.length for each in self._alignments)
+        return any(0 < len(each.mismatches) <= _NEAR_MISS * each.length for each in self._alignments)
 
     @property
     def is_unlike_value(self) -> bool:
         """Whether no reading is like the value, and that is unlikely to be due to bad print."""
         length = sum(2 if is_wide(character) else 1 for character in significant(self.value)[0])
-        return not self._alignments and (length >= _DISTINCT_LENGTH or any(map(slips.is_crisp, self.words)))
+        return not self._alignments and (
+            length >= _DISTINCT_LENGTH or any(map(certainty.is_crisp, self.words))
+        )
 
     def may_be_blurred(self, words: Line) -> bool:
         """Whether `words` are small print that is like the value, but for a lost or a misread character."""
         if words.height >= _SMALL_PRINT or not self._alignments:
             return False
-        mismatches = [each for alignment in self._alignments for each in alignment.edits]
+        mismatches = [each for alignment in self._alignments for each in alignment.mismatches]
         only_letters = all((each.claimed + each.read).isalpha() for each in mismatches)
-        return _shape(words.text) != _shape(self.value) or (only_letters and not slips.is_crisp(words))
+        return _shape(words.text) != _shape(self.value) or (only_letters and not certainty.is_crisp(words))
 
     @property
     def has_other_number(self) -> bool:
@@ -111,16 +118,25 @@ class Votes:
         return any(slips.is_contradicted(self.value, words) is False for words in self.words)
 
     def _plainly_show_other_text(self) -> bool:
-        if len(self.words) < len(self._seen) or not all(map(slips.is_crisp, self.words)) or not self.agreed:
+        if (
+            len(self.words) < len(self._seen)
+            or not all(map(certainty.is_crisp, self.words))
+            or not self.agreed
+        ):
             return False
         return all(slips.is_contradicted(self.value, words) is not False for words in self.words)
 
     def _is_other_number(self, words: Line) -> bool:
         """Whether `words` are like the value, but have a digit, a sign or a decimal point that it lacks."""
+        marks = ("-", ".", "(") if parse_amount(fold(self.value)) else ("-", ".")
         return any(
-            (edit.read.isdecimal() and edit.read_chance >= slips.SURE_DIGIT and not edit.claimed.isalpha())
-            or (edit.read in ("-", ".") and not edit.claimed and edit.read_chance > 0)
-            for edit in slips.conflicts(self.value, words) or ()
+            (
+                each.read.isdecimal()
+                and each.read_chance >= certainty.SURE_DIGIT
+                and not each.claimed.isalpha()
+            )
+            or (each.read in marks and not each.claimed and each.read_chance > 0)
+            for each in slips.conflicts(self.value, words) or ()
         )
 
 

@@ -52,7 +52,7 @@ class Searchable:
         if amount:
             notes = {each.span: "" for each in self._amounts.get(amount.value, ()) if each.equals(amount)}
         elif date:
-            for each in self._dates:
+            for each in dates_in(self.folded, date.readings[0].year):
                 if each.equals(date):
                     unsure = each.is_ambiguous and not date.is_ambiguous
                     notes[each.span] = "the day and the month could be either way round" if unsure else ""
@@ -77,10 +77,6 @@ class Searchable:
     def _is_one_amount(self, start: int, end: int) -> bool:
         """Whether the span is an amount, which is compared by its value alone, with the sign around it."""
         return parse_amount(self.folded[start:end]) is not None
-
-    @lazy
-    def _dates(self) -> list[Date]:
-        return list(dates_in(self.folded))
 
     @lazy
     def _spaced_numbers(self) -> list[Span]:

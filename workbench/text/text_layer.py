@@ -19,7 +19,7 @@ from workbench.text.characters import UNREAD
 from workbench.text.checks import Box
 from workbench.text.lazy import lazy
 from workbench.text.lines import WIDE_GAP, Line, distances
-from workbench.text.matching import Index
+from workbench.text.places import LineIndex
 
 _MOST_GARBLED = 0.3
 """A layer is unusable if more than this share of its characters have no meaning."""
@@ -35,7 +35,7 @@ _HYPHEN_AT_LINE_END = (2, 0xFFFE)
 _INVISIBLE = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
 
 
-class Layer:
+class TextLayer:
     """The lines of one page, in original pixels. There are none if the layer is missing or garbled."""
 
     def __init__(self, picture: Picture) -> None:
@@ -57,8 +57,8 @@ class Layer:
         self._boxes = np.reshape([line.box for line in self.lines], (-1, 4))
 
     @lazy
-    def index(self) -> Index:
-        return Index(self.lines, lambda box: not self.is_blank(box))
+    def index(self) -> LineIndex:
+        return LineIndex(self.lines, lambda box: not self.is_blank(box))
 
     def near(self, box: Box, reach: float) -> list[Line]:
         return [self.lines[index] for index in np.flatnonzero(distances(self._boxes, box) <= reach)]
@@ -181,7 +181,8 @@ def _lines(text: str, boxes: Floats, size: Size, page_turns: int) -> list[Line]:
         printed = np.flatnonzero(own != " ")
         first, second = own_boxes[printed[:-1]], own_boxes[printed[1:]]
         gaps = np.maximum(second[:, :2] - first[:, 2:], first[:, :2] - second[:, 2:]).max(axis=1)
-        letter_size = np.median((own_boxes[printed, 2:] - own_boxes[printed, :2]).max(axis=1))
+        sizes = np.sort((own_boxes[printed, 2:] - own_boxes[printed, :2]).max(axis=1))
+        letter_size = sizes[len(sizes) // 2]  # np.median would import numpy.ma, which is slow.
         spaces = printed[:-1][gaps > WIDE_GAP * letter_size] + 1
         own[spaces[own[spaces] == " "]] = "\t"
         lines.append(Line("".join(own), own_boxes, turns=_turns(own_boxes, page_turns)))

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.text import slips
-from workbench.text.checks import Box
+from workbench.text import certainty
+from workbench.text.checks import Box, Check
 from workbench.text.lines import Covered, Line, blocks, covered, joined
-from workbench.text.search import Occurrence
+from workbench.text.occurrences import Occurrence
 
 LOST_POINT = "a decimal point may have faded"
 
@@ -34,7 +34,7 @@ class Place(NamedTuple):
     note: str = ""
 
 
-class Contents(NamedTuple):
+class BoxContents(NamedTuple):
     """What one reading shows in a box."""
 
     words: Line | None
@@ -50,10 +50,10 @@ class Contents(NamedTuple):
         return self.words.plain if self.words else ""
 
 
-def look_in(box: Box, value: str, lines: Sequence[Line]) -> Contents:
+def look_in(box: Box, value: str, lines: Sequence[Line]) -> BoxContents:
     parts = covered(lines, box)
     if not parts:
-        return Contents(None)
+        return BoxContents(None)
     words = joined([part.words for part in parts])
     if len(parts) > 1:
         parts.append(Covered(words, 0, len(words.text)))
@@ -71,33 +71,23 @@ def look_in(box: Box, value: str, lines: Sequence[Line]) -> Contents:
                 doubt = own_doubt
             else:
                 places.append(Place(own.box, _read_at(part.line, own), note))
-                is_crisp &= slips.digits_are_crisp(own)
-    return Contents(words, by_distance(places, box)[0] if places else None, doubt, is_crisp)
+                is_crisp &= certainty.digits_are_crisp(own)
+    return BoxContents(words, by_distance(places, box)[0] if places else None, doubt, is_crisp)
 
 
-class Index:
+class LineIndex:
     """Lines, prepared to be searched for many values, also for those that run on to the next line."""
 
     def __init__(self, lines: Sequence[Line], is_shown: Callable[[Box], bool] = lambda box: True) -> None:
-        self._lines, self._is_shown = [*lines, *blocks(lines)], is_shown
+        self.lines, self._is_shown = [*lines, *blocks(lines)], is_shown
         self._places: dict[str, list[Place]] = {}
 
     def places(self, value: str) -> list[Place]:
         """Every place where `value` surely stands by itself."""
         if value not in self._places:
-            by_box = {place.box: place for line in self._lines for place in _places_in(line, value)}
+            by_box = {place.box: place for line in self.lines for place in _places_in(line, value)}
             self._places[value] = [place for box, place in by_box.items() if self._is_shown(box)]
         return self._places[value]
-
-    def likely_places(self, value: str) -> list[Place]:
-        """Where OCR read something like `value`, with no sure character against it."""
-        places = []
-        for line in self._lines:
-            alignment = slips.align(value, line)
-            if alignment and slips.is_contradicted(value, line) is False:
-                own = line[alignment.start : alignment.end]
-                places.append(Place(own.box, own.plain))
-        return places
 
 
 def by_distance(places: Sequence[Place], box: Box) -> list[Place]:
@@ -110,7 +100,24 @@ def by_distance(places: Sequence[Place], box: Box) -> list[Place]:
     return sorted(places, key=distance)
 
 
-def is_inside(place: Place, box: Box) -> bool:
+def match_at(mark: str, place: Place) -> Check:
+    return Check(mark, "match", place.text, _rounded(place.box), reason=place.note)
+
+
+def match_or_moved(mark: str, places: Sequence[Place], box: Box, found: str | None) -> Check:
+    """The outcome for a value that is printed at `places`, and whose `box` holds the text `found`."""
+    place = by_distance(places, box)[0]
+    if _is_inside(place, box):
+        return match_at(mark, place)
+    return Check(mark, "moved", found, _rounded(place.box), len(places) - 1, place.note)
+
+
+def _rounded(box: Box) -> Box:
+    left, top, right, bottom = (round(max(edge, 0.0), 2) for edge in box)
+    return left, top, right, bottom
+
+
+def _is_inside(place: Place, box: Box) -> bool:
     return overlap(place.box, box, slack=_INSIDE_SLACK) >= _INSIDE or overlap(box, place.box) >= _ON_PLACE
 
 
@@ -128,14 +135,16 @@ def _occurrences(value: str, line: Line) -> Iterator[tuple[Line, Occurrence]]:
     """Each occurrence, after the line that holds it: `line`, or a copy with its slips put right."""
     found = line.searchable.find(value)
     if not found and line.chances is not None:
+        from workbench.text import slips  # A text layer needs none of what this imports.
+
         alignment = slips.align(value, line)
         if alignment and alignment.is_forgivable:
             line = slips.corrected(value, line, alignment)
             found = [each._replace(note=_FORGIVEN) for each in line.searchable.find(value)]
     for each in found:
-        if slips.may_lack_point(value, line, each.start, each.end):
+        if certainty.may_lack_point(value, line, each.start, each.end):
             yield line, each._replace(doubt=LOST_POINT)
-        elif not slips.digits_are_sure(line, each.start, each.end):
+        elif not certainty.digits_are_sure(line, each.start, each.end):
             yield line, each._replace(doubt="a digit or a sign is unclear")
         else:
             yield line, each
