@@ -10,11 +10,12 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks.verify import accuracy, corpus, speed
+from benchmarks.verify import accuracy, corpus, scale, scans, speed
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path, nargs="?")
 parser.add_argument("--docs", type=Path, default=Path("/usr/share"), help="holds Debian's manuals")
+parser.add_argument("--scans", type=Path, help="holds the source archives with real scans, unpacked")
 parser.add_argument("--peer", help="a Python interpreter that has paperpin[full]")
 arguments = parser.parse_args()
 
@@ -22,5 +23,8 @@ with tempfile.TemporaryDirectory() as scratch:
     os.environ["WORKBENCH_CACHE"] = str(Path(scratch, "cache"))
     folder = (arguments.folder or Path(scratch)).absolute()
     corpus.main(folder, arguments.docs, ["held-out"])
-    speed.main(folder / "held-out", arguments.peer)
+    if arguments.scans:
+        scans.main(folder, arguments.scans)
     accuracy.main(folder / "held-out")
+    speed.main(folder / "held-out", arguments.peer)
+    scale.main(folder / "held-out")

@@ -59,11 +59,12 @@ def main(folder: Path) -> None:
         "Wrong row taken to its text",
         "Median IoU",
     )
-    totals: dict[str, list[Outcome]] = {"All text layers": [], "All images": []}
+    totals: dict[str, list[Outcome]] = {"All text layers": [], "All simulated wear": []}
     for kind in sorted(truth.parent for truth in folder.glob("*/truth.json")):
         measured = [outcome for page in each(outcomes, pages(kind)) for outcome in page]
         report(kind.name, measured)
-        totals["All text layers" if kind.name.startswith("layer") else "All images"] += measured
+        if kind.name != "real-scans":
+            totals["All text layers" if kind.name.startswith("layer") else "All simulated wear"] += measured
     for name, measured in totals.items():
         if measured:
             report(name, measured)

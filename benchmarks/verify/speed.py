@@ -21,20 +21,19 @@ from benchmarks.timing import duration, header, row
 from benchmarks.verify.accuracy import share
 from benchmarks.verify.claims import Claim, CorpusPage, pages
 
-KINDS = ("receipts", "faxes", "manuals", "layer-forms", "layer-manuals")
+KINDS = ("real-scans", "receipts", "faxes", "layer-forms")
 ONE_THREAD = {"PAPERPIN_OCR_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 """For both tools. Idle threads that wait by spinning would count as work."""
 OURS = """
 import json, sys
-from workbench.data.item import Item
-from workbench.data.marks import Mark, Marks
-from workbench.io.images.opening import open_image
-from workbench.text.verify import verify_item
+import workbench as wb
 path, dpi, claims = json.load(sys.stdin)
-marks = Marks(Mark(box, "value", text) for text, box in claims)
-checks = verify_item(Item.of(open_image(path, dpi=dpi), marks, tier="standard", mapped=True))
-print(json.dumps([check.status == "match" for check in checks]))
+reply = json.dumps([{"label": "value", "text": text, "bbox": box} for text, box in claims])
+counts = wb.show(path, reply, "standard", mapped=True, dpi=dpi).verify().counts
+print(json.dumps([status == "match" for status in counts.elements()]))
 """
+FLOOR = "import numpy, pypdfium2; print([])"
+"""What any reader of a text layer that is built on these two must load."""
 PAPERPIN = """
 import json, sys
 from paperpin import ground
@@ -88,6 +87,8 @@ def main(folder: Path, peer: str | None, count: int = 3) -> None:
             f"{other / clean:.1f}x, {other / dirty:.1f}x" if peer else "",
             *(share([each for _, confirmed in runs for each in confirmed]) for runs in (ours, theirs)),
         )
+    floor = statistics.median(run(sys.executable, FLOOR, page, [])[0] for _ in range(count))
+    row("Python, numpy and pdfium alone", duration(floor), *[""] * 5)
 
 
 if __name__ == "__main__":

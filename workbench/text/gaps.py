@@ -7,6 +7,7 @@ rule between two cells of a table. Each of these would change a number.
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -79,7 +80,7 @@ def _cell_starts(centres: Floats, rules: Mask) -> list[int]:
     """Which characters follow a rule. The rules of a field with a box for each character part nothing."""
     cells = np.searchsorted(np.flatnonzero(rules), centres)
     _, starts, sizes = np.unique(cells, return_index=True, return_counts=True)
-    return starts[1:][(sizes[:-1] > 1) | (sizes[1:] > 1)].tolist()
+    return [int(start) for start in starts[1:][(sizes[:-1] > 1) | (sizes[1:] > 1)]]
 
 
 def _with_possible_points(line: Line, centres: Floats, mask: Mask) -> Line:
@@ -91,13 +92,7 @@ def _with_possible_points(line: Line, centres: Floats, mask: Mask) -> Line:
     chances = list(line.chances)
     for number in re.finditer(r"[0-9]{3,}|(?<![0-9][.,])[0-9]{2}", line.text):
         first, last = number.span()
-        top, bottom = np.median(line.boxes[first:last, 1::2], axis=0)
-        start, end = int(line.boxes[first, 0]), int(line.boxes[last - 1, 2]) + 1
-        upper = mask[:, start:end].copy()
-        upper[int(top + _ABOVE_POINT * (bottom - top)) :] = False
-        inner_centres = (centres[first:last] - start).clip(0, upper.shape[1] - 1)
-        sides = character_boxes(upper, inner_centres)[:, ::2] / max(1, bottom - top)
-        spacings = np.column_stack([np.diff(sides.mean(axis=1)), sides[1:, 0] - sides[:-1, 1]])
+        spacings = _spacings(line.boxes[first:last], centres[first:last], mask)
         for pair in range(max(0, len(spacings) - 2), len(spacings)):
             others = np.delete(spacings, pair, axis=0)
             usual_step, usual_gap = np.median(others, axis=0) if len(others) else _USUAL_SPACING
@@ -106,6 +101,25 @@ def _with_possible_points(line: Line, centres: Floats, mask: Mask) -> Line:
                 here, before = chances[first + pair + 1]
                 chances[first + pair + 1] = Chances(here, before | {".": 0.5})
     return Line(line.text, line.boxes, chances)
+
+
+def _spacings(boxes: Floats, centres: Floats, mask: Mask) -> Floats:
+    """For each two neighbouring digits, the step from one to the next and the widest paper between them.
+
+    Both are in text heights, and are measured above where a point would be.
+    """
+    top, bottom = np.median(boxes[:, 1::2], axis=0)
+    start, end = int(boxes[0, 0]), int(boxes[-1, 2]) + 1
+    upper = mask[:, start:end].copy()
+    upper[int(top + _ABOVE_POINT * (bottom - top)) :] = False
+    middles = character_boxes(upper, (centres - start).clip(0, upper.shape[1] - 1))[:, ::2].mean(axis=1)
+    inked = np.flatnonzero(upper.any(axis=0))
+    gaps = []
+    for left, right in pairwise(middles):
+        edges = [left, *inked[(left < inked) & (inked < right)], right]
+        gaps.append(np.diff(edges).max() - 1)
+    spacings: Floats = np.column_stack([np.diff(middles), gaps]) / max(1, bottom - top)
+    return spacings
 
 
 def _extent(line: Line, index: int, centre: float) -> tuple[int, int]:

@@ -47,7 +47,7 @@ def upright_rules(pixels: Grey) -> Mask:
     quarter = len(pixels) // 4
     ink = _dark(pixels, pixels[quarter:-quarter])
     ink = _widened(ink, 2)  # A rule on a skewed page is not quite upright.
-    is_rule = ink[:-quarter].all(axis=0) | ink[quarter:].all(axis=0)
+    is_rule = np.asarray(ink[:-quarter].all(axis=0) | ink[quarter:].all(axis=0))
     for start, end in np.flatnonzero(np.diff(is_rule, prepend=False, append=False)).reshape(-1, 2):
         is_rule[start:end] = end - start <= _WIDEST_RULE * 2 * quarter
     rules: Mask = _widened(is_rule[None], 1)[0]

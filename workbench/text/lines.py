@@ -60,6 +60,8 @@ class Line:
 
     @lazy
     def upright_box(self) -> Box:
+        if not self.turns:
+            return self.box
         left, top, right, bottom = upright(np.array(self.box), self.turns).tolist()
         return left, top, right, bottom
 

@@ -9,7 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.text import certainty
+from workbench.text.amounts import parse_amount
+from workbench.text.characters import fold
 from workbench.text.checks import Box, Check
+from workbench.text.lazy import lazy
 from workbench.text.lines import Covered, Line, blocks, covered, joined
 from workbench.text.occurrences import Occurrence
 
@@ -79,15 +82,24 @@ class LineIndex:
     """Lines, prepared to be searched for many values, also for those that run on to the next line."""
 
     def __init__(self, lines: Sequence[Line], is_shown: Callable[[Box], bool] = lambda box: True) -> None:
-        self.lines, self._is_shown = [*lines, *blocks(lines)], is_shown
+        self._lines, self._is_shown = lines, is_shown
         self._places: dict[str, list[Place]] = {}
 
     def places(self, value: str) -> list[Place]:
         """Every place where `value` surely stands by itself."""
         if value not in self._places:
-            by_box = {place.box: place for line in self.lines for place in _places_in(line, value)}
+            by_box = {place.box: place for line in self.lines_for(value) for place in _places_in(line, value)}
             self._places[value] = [place for box, place in by_box.items() if self._is_shown(box)]
         return self._places[value]
+
+    def lines_for(self, value: str) -> Sequence[Line]:
+        """The lines, and the blocks that they form unless `value` is an amount, which is never broken."""
+        is_one_word_amount = len(value.split()) == 1 and parse_amount(fold(value))
+        return self._lines if is_one_word_amount else [*self._lines, *self._blocks]
+
+    @lazy
+    def _blocks(self) -> list[Line]:
+        return blocks(self._lines)
 
 
 def by_distance(places: Sequence[Place], box: Box) -> list[Place]:

@@ -85,7 +85,7 @@ def _places(value: str, box: Box, index: LineIndex, scan: Scan) -> list[Place]:
 
 def _likely_places(value: str, index: LineIndex) -> Iterator[Place]:
     """Where something like `value` was read, with no sure character against it."""
-    for line in index.lines:
+    for line in index.lines_for(value):
         alignment = slips.align(value, line)
         if alignment and slips.is_contradicted(value, line) is False:
             own = line[alignment.start : alignment.end]
