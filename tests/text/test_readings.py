@@ -39,6 +39,8 @@ def is_confirmed(value, *readings):
         ("1.87", [reading("(1.87)", {1: {"7": 0.05}}), reading("1.87", {0: {"7": 0.05}})]),
         ("March 23, 199", [reading("March 23, 199]", {13: {"1": 0.2}})]),
         ("603.77", [reading("603.77", {2: {"1": 0.05}}), reading("601.77")]),
+        ("1", [reading("1", {0: {"7": 0.05}}), reading("7")]),
+        ("12", [reading("12", {0: {"7": 0.05}}), reading("72")]),
         ("1234-56", [reading("1234.56", {4: {"-": 0.01}})]),
         ("Total 1234.56-", [reading("Total 1234.56", {12: {"-": 0.01}})]),
         ("1/11/2024", [reading("111/2024", passed_over={2: {"/": 0.3}})]),
@@ -62,6 +64,13 @@ def test_a_value_that_may_be_another_is_not_confirmed(value, readings):
 )
 def test_a_slip_that_changes_no_number_is_forgiven(value, line):
     assert is_confirmed(value, line)
+
+
+def test_a_reading_just_beside_the_box_still_votes():
+    unsure, sure = reading("1", {0: {"7": 0.05}}), reading("7")
+    beside = Line(sure.text, np.add(sure.boxes, (3, 0, 3, 0)), sure.chances)
+    assert Votes("1", (-2, 0, 3, 14), [[unsure]]).place
+    assert not Votes("1", (-2, 0, 3, 14), [[unsure], [beside]]).place
 
 
 def printed(text, lefts, rule_columns=()):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from workbench.text import certainty, slips
 from workbench.text.amounts import parse_amount
-from workbench.text.characters import fold, is_wide
+from workbench.text.characters import UNREAD, fold, is_wide
 from workbench.text.checks import Box
 from workbench.text.compare import significant
 from workbench.text.lazy import lazy
@@ -40,9 +40,12 @@ class Votes:
         self.words: list[Line] = []
         """What each reading shows in the box, if anything."""
         self._seen: list[BoxContents] = []
-        lead, place = 0, None
+        lead = 0
+        place: Place | None = None
         for lines in readings:
             contents = look_in(box, value, lines)
+            if place and not contents.words:  # The box barely reaches the text, and this reading is off it.
+                contents = look_in(place.box, value, lines)
             self._seen.append(contents)
             if contents.words:
                 self.words.append(contents.words)
@@ -127,7 +130,12 @@ class Votes:
         return all(slips.is_contradicted(self.value, words) is not False for words in self.words)
 
     def _is_other_number(self, words: Line) -> bool:
-        """Whether `words` are like the value, but have a digit, a sign or a decimal point that it lacks."""
+        """Whether `words` have a digit, a sign or a decimal point where the value has another, or none."""
+        conflicts = slips.conflicts(self.value, words)
+        if conflicts is None:  # One wrong digit leaves nothing similar in a short number.
+            read = words.plain.strip(UNREAD + " ")
+            is_sure = certainty.confidence(words) >= certainty.SURE_DIGIT
+            return is_sure and bool(parse_amount(fold(read)) and parse_amount(fold(self.value)))
         marks = ("-", ".", "(") if parse_amount(fold(self.value)) else ("-", ".")
         return any(
             (
@@ -136,7 +144,7 @@ class Votes:
                 and not each.claimed.isalpha()
             )
             or (each.read in marks and not each.claimed and each.read_chance > 0)
-            for each in slips.conflicts(self.value, words) or ()
+            for each in conflicts
         )
 
 
