@@ -80,10 +80,10 @@ def measure(name: str, write: Callable[[Path], list[dict]]) -> None:
 def main(folder: Path) -> None:
     layer, scan = next(pages(folder / "layer-forms")), next(pages(folder / "faxes"))
     header("Input", "`verify()`", "Again", "First page of doubts", "One choice", "`verify --json`, cached")
-    measure("1 text layer, with imports", lambda out: copies(layer, 1, out))
+    measure("1 text layer", lambda out: copies(layer, 1, out))
     for count in (100, 1000):
         measure(f"{count:,} text layers", lambda out, count=count: copies(layer, count, out))
-    measure("1 fax, with imports", lambda out: copies(scan, 1, out))
+    measure("1 fax", lambda out: copies(scan, 1, out))
     measure("10 faxes", lambda out: copies(scan, 10, out))
     for zoom in (3, 10):
         measure(f"1 fax at {90 * zoom} dpi", lambda out, zoom=zoom: enlarged(scan, zoom, out))
