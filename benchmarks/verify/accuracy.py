@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import header, row
-from benchmarks.verify.claims import Claim, Page, pages
+from benchmarks.verify.claims import Claim, CorpusPage, pages
 from workbench.geometry.overlap import iou
 from workbench.text.checks import Check
 from workbench.text.verify import verify_item
@@ -20,7 +20,7 @@ from workbench.work import each
 Outcome = tuple[Claim, Check]
 
 
-def outcomes(page: Page) -> list[Outcome]:
+def outcomes(page: CorpusPage) -> list[Outcome]:
     return list(zip(page.claims, verify_item(page.item(page.claims)), strict=True))
 
 
@@ -59,11 +59,12 @@ def main(folder: Path) -> None:
         "Wrong row taken to its text",
         "Median IoU",
     )
-    totals: dict[str, list[Outcome]] = {"All text layers": [], "All images": []}
+    totals: dict[str, list[Outcome]] = {"All text layers": [], "All simulated wear": []}
     for kind in sorted(truth.parent for truth in folder.glob("*/truth.json")):
         measured = [outcome for page in each(outcomes, pages(kind)) for outcome in page]
         report(kind.name, measured)
-        totals["All text layers" if kind.name.startswith("layer") else "All images"] += measured
+        if kind.name != "real-scans":
+            totals["All text layers" if kind.name.startswith("layer") else "All simulated wear"] += measured
     for name, measured in totals.items():
         if measured:
             report(name, measured)

@@ -13,7 +13,7 @@ from workbench.geometry.spaces import Floats
 from workbench.text.characters import UNREAD
 from workbench.text.checks import Box
 from workbench.text.lazy import lazy
-from workbench.text.search import Searchable
+from workbench.text.occurrences import Searchable
 
 WIDE_GAP = 1.7
 """A gap of this many text heights parts two columns. It is written as a tab."""
@@ -60,6 +60,8 @@ class Line:
 
     @lazy
     def upright_box(self) -> Box:
+        if not self.turns:
+            return self.box
         left, top, right, bottom = upright(np.array(self.box), self.turns).tolist()
         return left, top, right, bottom
 

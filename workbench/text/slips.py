@@ -1,45 +1,37 @@
-"""Weigh a reading by the recogniser's own probabilities: what is sure, what is a slip, what is in doubt."""
+"""Where a reading differs from a value, and whether that is only a slip of the recogniser."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
-from workbench.text.characters import UNREAD, fold
+from workbench.text.amounts import parse_amount
+from workbench.text.certainty import FIRM, LOOK_ALIKES, PLAUSIBLE, among_digits, chance_of
+from workbench.text.characters import Span, essence, fold
 from workbench.text.compare import significant
 from workbench.text.lines import CERTAIN, Chances, Line
 
-SURE_DIGIT = 0.6
-"""A digit confirms a value from this probability."""
-RIVAL = 0.15
-"""Another digit stops a match from this probability."""
-STRAY_MARK = 0.05
-"""A sign or a decimal point that was passed over stops a match from this probability."""
-FIRM = 0.9
-"""A character contradicts a value from this probability, if the value's own is below `PLAUSIBLE`."""
-PLAUSIBLE = 0.005
-"""The value's own character may be the printed one from this probability."""
 LIKELY = 0.1
 """In a short word, or between a letter and a digit, a slip is forgiven from this probability."""
-LEGIBLE = 0.9
-"""Text is legible if its characters have this mean probability."""
-CRISP = 0.99
-"""A character is beyond doubt from this probability."""
 LETTERS_FOR_A_SLIP = 6
 """One slip is forgiven for each of this many characters of a value."""
 SIMILAR = 60
 """Text is a possible misreading of a value from this similarity, out of 100."""
 
-_LOOK_ALIKES = ({"0", "o"}, {"1", "l", "i"})
 _END_SLACK = 2
+"""The ends of the most similar part of a line are tried this many characters to each side."""
+_LONG_WORD = re.compile(r"[^\W\d]{5,}")
+_CODE_DIGITS = 6
+"""With this many digits, a date or a code can be told from another by its digits alone."""
 
 
-class Edit(NamedTuple):
+class Mismatch(NamedTuple):
     """One character in which a reading differs from a value. Either side may be empty."""
 
     claimed: str
@@ -47,6 +39,8 @@ class Edit(NamedTuple):
     claimed_chance: float
     read_chance: float
     in_long_word: bool
+    in_code: bool = False
+    """Whether it stands between two digits of a long date or code."""
 
     @property
     def is_firm(self) -> bool:
@@ -58,7 +52,7 @@ class Edit(NamedTuple):
     def is_forgivable(self) -> bool:
         """Never a digit for a digit, a digit more or less, a sign or a decimal point."""
         both = self.claimed + self.read
-        if self.is_accent:
+        if self.is_accent or self.is_faded_separator:
             return True
         if self._is_look_alike:
             return self.claimed_chance > 0 or both in ("il", "li")
@@ -74,8 +68,14 @@ class Edit(NamedTuple):
         return all("\u0300" <= character <= "\u036f" for character in self.claimed + self.read)
 
     @property
+    def is_faded_separator(self) -> bool:
+        """Whether the thin stroke between two parts of a date or a code was read as another, or missed."""
+        is_separator = self.claimed in ("/", "-") and self.read in ("/", "-", ":", ".", "")
+        return self.in_code and is_separator and self.claimed_chance > 0
+
+    @property
     def _is_look_alike(self) -> bool:
-        return any({self.claimed, self.read} <= group for group in _LOOK_ALIKES)
+        return any({self.claimed, self.read} <= group for group in LOOK_ALIKES)
 
 
 class Alignment(NamedTuple):
@@ -83,20 +83,83 @@ class Alignment(NamedTuple):
 
     start: int
     end: int
-    edits: list[Edit]
+    mismatches: list[Mismatch]
     length: int
     """How many significant characters the value has."""
+    sources: dict[int, int]
+    """For each position in the value, the position in the line that was read in its place, if any."""
 
     @property
     def is_forgivable(self) -> bool:
-        slips = sum(not edit.is_accent for edit in self.edits)
+        if not self.mismatches or not all(each.is_forgivable for each in self.mismatches):
+            return False
+        slips = [each for each in self.mismatches if not (each.is_accent or each.is_faded_separator)]
         allowed = min(max(1, self.length // LETTERS_FOR_A_SLIP), self.length - 1)
-        return bool(self.edits) and slips <= allowed and all(edit.is_forgivable for edit in self.edits)
+        chance_of_all = prod(each.claimed_chance for each in slips)
+        if chance_of_all >= PLAUSIBLE and all(each.in_long_word for each in slips):
+            allowed += 1
+        return len(slips) <= allowed
 
 
 def align(value: str, line: Line) -> Alignment | None:
     """None if no part of `line` is similar to `value`."""
     (ours, our_positions), (theirs, positions) = significant(value), significant(line.text)
+    span = _most_similar_span(ours, theirs, positions)
+    if span is None:
+        return None
+    start, end = span
+    steps = Levenshtein.editops(ours, theirs[start:end])
+    sources = {
+        our_positions[block.src_start + offset]: positions[start + block.dest_start + offset]
+        for block in steps.as_opcodes()
+        if block.tag in ("equal", "replace")
+        for offset in range(block.src_end - block.src_start)
+    }
+    read_amount = parse_amount(theirs[start:end])
+    may_be_amount = parse_amount(fold(value)) or (read_amount and read_amount.has_fraction)
+    is_code = sum(map(str.isdecimal, ours)) >= _CODE_DIGITS and not may_be_amount
+    found = [_mismatch(value, line, step.tag, step.src_pos, start + step.dest_pos, is_code) for step in steps]
+    return Alignment(positions[start], positions[end - 1] + 1, list(filter(None, found)), len(ours), sources)
+
+
+def is_similar(a: str, b: str) -> bool:
+    """Whether one text could be a misreading of the other, or of a part of it."""
+    return fuzz.partial_ratio(essence(fold(a)).text, essence(fold(b)).text) >= SIMILAR
+
+
+def conflicts(value: str, line: Line) -> list[Mismatch] | None:
+    """The characters of `line` that speak against `value`. None if nothing in it is similar."""
+    alignment = align(value, line)
+    if alignment is None:
+        return None
+    return alignment.mismatches or _neighbours(line, alignment.start, alignment.end)
+
+
+def is_contradicted(value: str, line: Line) -> bool | None:
+    """Whether a sure character of `line` speaks against `value`. None if nothing in it is similar."""
+    mismatches = conflicts(value, line)
+    return None if mismatches is None else any(each.is_firm for each in mismatches)
+
+
+def corrected(value: str, line: Line, alignment: Alignment) -> Line:
+    """`line` with `value` written over the aligned part, so that its neighbours can be checked as usual."""
+    assert line.chances is not None
+    positions = significant(value)[1]
+    core, start, end = value[positions[0] : positions[-1] + 1], alignment.start, alignment.end
+    boxes = np.vstack([line.boxes[:start], np.tile(line[start:end].box, (len(core), 1)), line.boxes[end:]])
+    own = []
+    for position, character in enumerate(fold(core), positions[0]):
+        source = alignment.sources.get(position)
+        here, before = CERTAIN if source is None else line.chances[source]
+        if source is not None and character.isdecimal() and not line.text[source].isdecimal():
+            here = among_digits(here)
+        own.append(Chances(here, before))
+    chances = [*line.chances[:start], *own, *line.chances[end:]]
+    return Line(line.text[:start] + core + line.text[end:], boxes, chances)
+
+
+def _most_similar_span(ours: str, theirs: str, positions: list[int]) -> Span | None:
+    """The part of `theirs` that is most like `ours`. `positions` say where its characters are in the line."""
     window = fuzz.partial_ratio_alignment(ours, theirs, score_cutoff=SIMILAR)
     if not ours or not theirs or window is None:
         return None
@@ -106,149 +169,47 @@ def align(value: str, line: Line) -> Alignment | None:
     def cuts_word(index: int) -> bool:
         return 0 < index < len(theirs) and positions[index] - positions[index - 1] <= 1
 
-    def cost(span: tuple[int, int]) -> tuple[int, int, int]:
+    def cost(span: Span) -> tuple[int, int, int]:
         part = theirs[slice(*span)]
         return Levenshtein.distance(ours, part), sum(map(cuts_word, span)), abs(len(part) - len(ours))
 
     start, end = min(((start, end) for start in starts for end in ends if start < end), key=cost)
-    if Levenshtein.normalized_similarity(ours, theirs[start:end]) * 100 < SIMILAR:
-        return None
-    assert line.chances is not None
-    long_words = [word.span() for word in re.finditer(rf"[^\W\d]{{{LETTERS_FOR_A_SLIP - 1},}}", value)]
-    edits = []
-    for step in Levenshtein.editops(ours, theirs[start:end]):
-        tag, our_index, their_index = step.tag, step.src_pos, step.dest_pos
-        index, our_position = start + their_index, our_positions[min(our_index, len(ours) - 1)]
-        in_long_word = any(first <= our_position < last for first, last in long_words)
-        claimed = "" if tag == "insert" else ours[our_index]
-        spelled = claimed and fold(value[our_position])
-        if tag == "delete":
-            after = positions[index - 1] + 1 if index else 0
-            until = positions[index] + 1 if index < len(theirs) else len(line.text)
-            nearby = [odds for each in line.chances[max(0, after - 1) : until] for odds in each]
-            chance = max(_chance(odds, spelled) for odds in nearby)
-            edits.append(Edit(claimed, "", chance, 1 - chance, in_long_word))
-        else:
-            here = line.chances[positions[index]].here
-            read_chance = max(_chance(here, theirs[index]), *here.values())
-            edits.append(Edit(claimed, theirs[index], _chance(here, spelled), read_chance, in_long_word))
-    return Alignment(positions[start], positions[end - 1] + 1, edits, len(ours))
-
-
-def conflicts(value: str, line: Line) -> list[Edit] | None:
-    """The characters of `line` that speak against `value`. None if nothing in it is similar."""
-    alignment = align(value, line)
-    if alignment is None:
-        return None
-    return alignment.edits or _neighbours(line, alignment.start, alignment.end)
-
-
-def is_contradicted(value: str, line: Line) -> bool | None:
-    """Whether a sure character of `line` speaks against `value`. None if nothing in it is similar."""
-    edits = conflicts(value, line)
-    return None if edits is None else any(edit.is_firm for edit in edits)
-
-
-def corrected(value: str, line: Line, alignment: Alignment) -> Line:
-    """`line` with `value` written over the aligned part, so that its neighbours can be checked as usual."""
-    assert line.chances is not None
-    positions = significant(value)[1]
-    core, start, end = value[positions[0] : positions[-1] + 1], alignment.start, alignment.end
-    boxes = np.vstack([line.boxes[:start], np.tile(line[start:end].box, (len(core), 1)), line.boxes[end:]])
-    chances = [*line.chances[:start], *[CERTAIN] * len(core), *line.chances[end:]]
-    return Line(line.text[:start] + core + line.text[end:], boxes, chances)
-
-
-def digits_are_sure(line: Line, start: int, end: int) -> bool:
-    """Whether no digit of the span has a rival, and no digit, sign or point may be missing from it."""
-    if line.chances is None:
-        return True
-    text = line.searchable.folded
-    for number in re.finditer(r"[0-9]+(?:[.,][0-9]+)*", text[start:end]):
-        first, last = start + number.start(), start + number.end()
-        if not all(_is_sure(text, at, line.chances[at], is_inner=at > first) for at in range(first, last)):
-            return False
-        after = line.chances[last].before if last < len(text) else {}
-        if _new_digit_chance(after, text[last - 1 : last + 1]) >= RIVAL:
-            return False
-        is_price = re.search(r"[.,][0-9]{2}$", number[0])
-        if first == start and line.chances[first].before.get("-", 0) >= STRAY_MARK:
-            return False
-        beside = [first - 1] if first == start or is_price else []
-        if is_price:  # Some tills print the minus last.
-            beside.append(last)
-        if any(_may_be_minus(text[at], line.chances[at]) for at in beside if 0 <= at < len(text)):
-            return False
-    return True
-
-
-def _is_sure(text: str, at: int, chances: Chances, *, is_inner: bool) -> bool:
-    here, before = chances
-    if not here or not text[at].isdecimal():
-        return True
-    follows_digit = is_inner and text[at - 1].isdecimal()
     return (
-        here.get(text[at], 0) + _look_alike_chance(here, text[at]) >= SURE_DIGIT
-        and _new_digit_chance(here, text[at]) < RIVAL
-        and _new_digit_chance(before, text[max(0, at - 1) : at + 1]) < RIVAL
-        and not (follows_digit and _chance(before, ".") >= STRAY_MARK)
+        (start, end) if Levenshtein.normalized_similarity(ours, theirs[start:end]) * 100 >= SIMILAR else None
     )
 
 
-def _new_digit_chance(chances: dict[str, float], known: str) -> float:
-    return max(
-        (chance for other, chance in chances.items() if other.isdecimal() and other not in known), default=0
-    )
+def _mismatch(value: str, line: Line, tag: str, our_index: int, index: int, is_code: bool) -> Mismatch | None:
+    """One step of the edit from `value` to `line`. The indices count the significant characters of each."""
+    assert line.chances is not None
+    (ours, our_positions), (theirs, positions) = significant(value), significant(line.text)
+    at = our_positions[min(our_index, len(ours) - 1)]
+    if tag == "insert" and theirs[index] == "." and value[:at].rstrip().endswith(","):
+        return None  # The comma of a date or of thousands, without its tail.
+    claimed = "" if tag == "insert" else ours[our_index]
+    spelled = claimed and fold(value[at])
+    in_long_word = any(word.start() <= at < word.end() for word in _LONG_WORD.finditer(value))
+    in_code = is_code and value[at - 1 : at].isdecimal() and value[at + 1 : at + 2].isdecimal()
+    if tag != "delete":
+        here = line.chances[positions[index]].here
+        read_chance = max(chance_of(here, theirs[index]), *here.values())
+        return Mismatch(claimed, theirs[index], chance_of(here, spelled), read_chance, in_long_word, in_code)
+    previous = positions[index - 1] if index else 0
+    following = positions[index] if index < len(theirs) else len(line.text)
+    nearby = [odds for each in line.chances[previous : following + 1] for odds in each]
+    if in_code and not claimed.isalnum():  # One digit further on, a separator would make another date.
+        nearby = nearby[2:]
+    chance = max((chance_of(odds, spelled) for odds in nearby), default=0)
+    return Mismatch(claimed, "", chance, 1 - chance, in_long_word, in_code)
 
 
-def _may_be_minus(character: str, chances: Chances) -> bool:
-    """In small print, a minus is often read as a dot, a tilde or an equals sign."""
-    if character not in ".,·=~_" or not chances.here:
-        return False
-    return chances.here.get("-", 0) >= PLAUSIBLE or (character in "=~" and max(chances.here.values()) < FIRM)
-
-
-def confidence(line: Line) -> float:
-    """The mean probability of the letters and digits of a reading, or 0 if it has none."""
-    chances = _letter_chances(line)
-    return sum(chances) / len(chances) if chances else 0
-
-
-def is_legible(line: Line) -> bool:
-    """Whether a reading can be quoted against a value. One doubtful character spoils a short one."""
-    chances = _letter_chances(line)
-    if UNREAD in line.text or confidence(line) < LEGIBLE:
-        return False
-    return len(chances) >= LETTERS_FOR_A_SLIP or min(chances) >= FIRM
-
-
-def is_crisp(line: Line) -> bool:
-    """Whether every letter and digit of a reading is beyond doubt."""
-    return is_legible(line) and min(_letter_chances(line)) >= CRISP
-
-
-def _letter_chances(line: Line) -> list[float]:
-    pairs = zip(line.text, line.chances or (), strict=True)
-    return [max(each.here.values()) for character, each in pairs if character.isalnum()]
-
-
-def _neighbours(line: Line, start: int, end: int) -> list[Edit]:
+def _neighbours(line: Line, start: int, end: int) -> list[Mismatch]:
     """What touches a span, as a further digit or a sign does. A lone dot before it may be a speck."""
     assert line.chances is not None
-    text, edits = line.searchable.folded, []
+    text, mismatches = line.searchable.folded, []
     for at in (start - 1, end):
         if 0 <= at < len(text) and not text[at].isspace():
             is_speck = text[at] == "." and not text[at - 1 : at].isdecimal()
-            chance = 0 if is_speck else _chance(line.chances[at].here, text[at])
-            edits.append(Edit("", text[at], 0, chance, False))
-    return edits
-
-
-def _chance(chances: dict[str, float], character: str) -> float:
-    if character in (".", ","):
-        return chances.get(".", 0) + chances.get(",", 0)
-    return chances.get(character, 0)
-
-
-def _look_alike_chance(chances: dict[str, float], digit: str) -> float:
-    return sum(chances.get(other, 0) for group in _LOOK_ALIKES if digit in group for other in group - {digit})
+            chance = 0 if is_speck else chance_of(line.chances[at].here, text[at])
+            mismatches.append(Mismatch("", text[at], 0, chance, False))
+    return mismatches

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from workbench.text import slips
-from workbench.text.characters import is_wide
+from workbench.text import certainty, slips
+from workbench.text.amounts import parse_amount
+from workbench.text.characters import UNREAD, fold, is_wide
 from workbench.text.checks import Box
 from workbench.text.compare import significant
 from workbench.text.lazy import lazy
 from workbench.text.lines import Line
-from workbench.text.matching import Contents, Place, look_in
-from workbench.text.search import BESIDE_UNREAD
+from workbench.text.occurrences import BESIDE_UNREAD
+from workbench.text.places import LOST_POINT, BoxContents, Place, look_in
 
 UNCLEAR = "the print is too unclear to tell"
 DISAGREE = "two readings disagree"
 
+_USUAL_READINGS = 4
+"""More readings than this are taken only of a box that may well hold the value."""
 _DISTINCT_LENGTH = 4
 """A value of fewer letters is too likely to stand elsewhere by chance. A Japanese one counts as two."""
 _SMALL_PRINT = 12
@@ -26,35 +29,44 @@ _NEAR_MISS = 0.25
 
 class Votes:
     def __init__(self, value: str, box: Box, readings: Iterable[list[Line]]) -> None:
-        """Take `readings` until more show `value` than another number, or two plainly show other text."""
+        """Take `readings` one at a time, until they settle whether `value` is in `box`.
+
+        A reading that shows the value is a vote for it, or two if its digits are beyond doubt. One that
+        shows another number is a vote against. A lead of two ends the reading, and any lead confirms.
+        """
         self.value = value
         self.place: Place | None = None
         """Set if the value is confirmed."""
         self.words: list[Line] = []
         """What each reading shows in the box, if anything."""
-        self._seen: list[Contents] = []
+        self._seen: list[BoxContents] = []
         lead = 0
+        place: Place | None = None
         for lines in readings:
             contents = look_in(box, value, lines)
+            if place and not contents.words:  # The box barely reaches the text, and this reading is off it.
+                contents = look_in(place.box, value, lines)
             self._seen.append(contents)
             if contents.words:
                 self.words.append(contents.words)
             if contents.place:
-                lead += 1
-            elif contents.doubt == BESIDE_UNREAD or (
+                place = place or contents.place
+                lead += 2 if contents.is_crisp else 1
+            elif contents.doubt in (BESIDE_UNREAD, LOST_POINT) or (
                 contents.words and self._is_other_number(contents.words)
             ):
                 lead -= 1
-            if lead > 0:
-                self.place = contents.place
+            if lead >= 2 or self._plainly_show_other_text():
                 break
-            if self._plainly_show_other_text():
+            if len(self._seen) >= _USUAL_READINGS and not (place or self._may_show_value()):
                 break
+        if lead > 0:
+            self.place = place
 
     @property
     def found(self) -> str | None:
         """The surest reading."""
-        return max(self.words, key=slips.confidence).plain if self.words else None
+        return max(self.words, key=certainty.confidence).plain if self.words else None
 
     @property
     def doubt(self) -> str:
@@ -73,24 +85,29 @@ class Votes:
         """A legible reading that at least two, and at least half, of the readings share."""
         texts = [significant(words.text)[0] for words in self.words]
         for words, text in zip(self.words, texts, strict=True):
-            if texts.count(text) >= max(2, len(texts) / 2) and slips.is_legible(words):
+            if texts.count(text) >= max(2, len(texts) / 2) and certainty.is_legible(words):
                 return words
         return None
 
     @property
     def is_near_miss(self) -> bool:
-        return any(0 < len(each.edits) <= _NEAR_MISS * each.length for each in self._alignments)
+        return any(0 < len(each.mismatches) <= _NEAR_MISS * each.length for each in self._alignments)
 
     @property
     def is_unlike_value(self) -> bool:
         """Whether no reading is like the value, and that is unlikely to be due to bad print."""
         length = sum(2 if is_wide(character) else 1 for character in significant(self.value)[0])
-        return not self._alignments and (length >= _DISTINCT_LENGTH or any(map(slips.is_crisp, self.words)))
+        return not self._alignments and (
+            length >= _DISTINCT_LENGTH or any(map(certainty.is_crisp, self.words))
+        )
 
     def may_be_blurred(self, words: Line) -> bool:
-        """Whether `words` are small print that is like the value, but for a lost or a stray character."""
-        is_small = words.height < _SMALL_PRINT
-        return is_small and bool(self._alignments) and _shape(words.text) != _shape(self.value)
+        """Whether `words` are small print that is like the value, but for a lost or a misread character."""
+        if words.height >= _SMALL_PRINT or not self._alignments:
+            return False
+        mismatches = [each for alignment in self._alignments for each in alignment.mismatches]
+        only_letters = all((each.claimed + each.read).isalpha() for each in mismatches)
+        return _shape(words.text) != _shape(self.value) or (only_letters and not certainty.is_crisp(words))
 
     @property
     def has_other_number(self) -> bool:
@@ -100,17 +117,34 @@ class Votes:
     def _alignments(self) -> list[slips.Alignment]:
         return [alignment for words in self.words if (alignment := slips.align(self.value, words))]
 
+    def _may_show_value(self) -> bool:
+        return any(slips.is_contradicted(self.value, words) is False for words in self.words)
+
     def _plainly_show_other_text(self) -> bool:
-        if len(self.words) < len(self._seen) or not all(map(slips.is_crisp, self.words)) or not self.agreed:
+        if (
+            len(self.words) < len(self._seen)
+            or not all(map(certainty.is_crisp, self.words))
+            or not self.agreed
+        ):
             return False
         return all(slips.is_contradicted(self.value, words) is not False for words in self.words)
 
     def _is_other_number(self, words: Line) -> bool:
-        """Whether `words` are like the value, but have a digit, a sign or a decimal point that it lacks."""
+        """Whether `words` have a digit, a sign or a decimal point where the value has another, or none."""
+        conflicts = slips.conflicts(self.value, words)
+        if conflicts is None:  # One wrong digit leaves nothing similar in a short number.
+            read = words.plain.strip(UNREAD + " ")
+            is_sure = certainty.confidence(words) >= certainty.SURE_DIGIT
+            return is_sure and bool(parse_amount(fold(read)) and parse_amount(fold(self.value)))
+        marks = ("-", ".", "(") if parse_amount(fold(self.value)) else ("-", ".")
         return any(
-            (edit.read.isdecimal() and edit.read_chance >= slips.SURE_DIGIT and not edit.claimed.isalpha())
-            or (edit.read in ("-", ".") and not edit.claimed and edit.read_chance > 0)
-            for edit in slips.conflicts(self.value, words) or ()
+            (
+                each.read.isdecimal()
+                and each.read_chance >= certainty.SURE_DIGIT
+                and not each.claimed.isalpha()
+            )
+            or (each.read in marks and not each.claimed and each.read_chance > 0)
+            for each in conflicts
         )
 
 
