@@ -9,6 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.ours import TILES_ON_A_SCREEN
 from tests.browser.lab import find_browser, serve
 
 # Presses a key, and waits for the frame after the one in which the widget is no longer busy.
@@ -22,6 +23,8 @@ _PRESS = """async (root, key) => {
     await frame();
     return (performance.now() - start) / 1000;
 }"""
+_HAS_TILES = "count => document.querySelectorAll('.cw-tile .cw-marks').length >= count"
+_HAS_MARKS = "cell => document.querySelectorAll('.jp-Notebook .jp-Cell')[cell].querySelector('.cw-marks')"
 
 
 def measure(results: Path) -> dict[str, float]:
@@ -39,12 +42,13 @@ def measure(results: Path) -> dict[str, float]:
         lab.notebook(*cells) as notebook,
     ):
 
-        def shown(cell: int, selector: str = ".cw-marks") -> tuple[object, float]:
+        def shown(cell: int) -> tuple[object, float]:
             start = time.perf_counter()
             root = notebook.run(cell).locator(".cw-root")
-            root.locator(selector).first.wait_for(state="attached")
+            notebook.page.wait_for_function(_HAS_MARKS, arg=cell)
             seconds = time.perf_counter() - start
             root.scroll_into_view_if_needed()
+            time.sleep(2)  # Its still picture is drawn now, and must not count against the next step.
             return root, seconds
 
         def pressing(root, key: str, times: int, pause: float) -> float:
@@ -55,7 +59,15 @@ def measure(results: Path) -> dict[str, float]:
         viewer, found["First view of a 4K image"] = shown(2)
         found["Toggle on a 4K image"] = pressing(viewer, "t", 15, 0.1)
         found["Toggle with 2,000 boxes"] = pressing(shown(3)[0], "t", 15, 0.1)
-        gallery, found["Cold page of 24"] = shown(4)
+        start = time.perf_counter()
+        gallery = notebook.run(4).locator(".cw-root")
+        for step, count in (
+            ("The visible tiles of a cold page", TILES_ON_A_SCREEN),
+            ("All its 24 tiles", 24),
+        ):
+            notebook.page.wait_for_function(_HAS_TILES, arg=count)
+            found[step] = time.perf_counter() - start
+        gallery.scroll_into_view_if_needed()
         found["Next page"] = pressing(gallery, "]", 3, 2)
         found["Toggle a page of 24"] = pressing(gallery, "t", 15, 0.1)
         return found

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import workload
+from benchmarks.ours import request_page
 from benchmarks.timing import duration, header, once, row
 
 COUNTS = (100, 10_000, 100_000)
@@ -17,8 +18,8 @@ PDF_PAGES = (5, 500)
 
 def _show_gallery(batch):
     gallery = batch.gallery()
+    list(request_page(gallery))
     gallery._repr_mimebundle_()
-    gallery.widget.on_page(gallery.query, 0)
     gallery.widget.on_status(gallery.query, [])
 
 
@@ -72,7 +73,7 @@ def turning_pages(count, results, images):
     import workbench as wb
 
     gallery = wb.load(results, images).gallery("all")
-    return lambda: [len(gallery.widget.on_page(gallery.query, number)) for number in range(int(count))]
+    return lambda: [len(list(request_page(gallery, number))) for number in range(int(count))]
 
 
 def _cell(found: dict, memory: bool = False) -> str:

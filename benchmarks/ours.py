@@ -1,7 +1,11 @@
 """The workbench's side of each step. Only the first step times imports."""
 
 import json
+from itertools import islice
 from pathlib import Path
+
+TILES_ON_A_SCREEN = 8
+"""Two rows of four, as in a window of 1280x1000."""
 
 
 def importing():
@@ -41,16 +45,32 @@ def _warm_up():
     return result
 
 
+def request_page(gallery, number=0):
+    """Ask for a page as the browser does, and yield each answer."""
+    listed = gallery.widget.on_page(gallery.query, number)
+    yield listed
+    yield from gallery.widget.on_tiles(gallery.query, [item["index"] for item in listed["items"]])
+
+
+def _bytes_sent(answers):
+    return sum(sum(map(len, answer.pop("buffers", ()))) + len(json.dumps(answer)) for answer in answers)
+
+
+def screen(results):
+    """From making the gallery until the tiles that fill a screen have been sent."""
+    _warm_up()
+    batch = _batch(results)
+    return lambda: _bytes_sent(islice(request_page(batch.gallery("all")), 1 + TILES_ON_A_SCREEN))
+
+
 def page(results):
-    """Displaying the gallery and answering its request for the first page."""
+    """The same for all tiles of the first page, and then its still picture for the saved notebook."""
     _warm_up()
     batch = _batch(results)
 
     def work():
         gallery = batch.gallery("all")
-        bundle = gallery._repr_mimebundle_()
-        answer = gallery.widget.on_page(gallery.query, 0)
-        return sum(map(len, answer.pop("buffers"))) + len(json.dumps([answer, bundle]))
+        return _bytes_sent([*request_page(gallery), gallery._repr_mimebundle_()])
 
     return work
 

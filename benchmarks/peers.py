@@ -38,7 +38,8 @@ def main(folder: Path) -> None:
         compare(f"Open {count:,} records", *both, "json, Pillow", "peak")
 
     steps = [ours.page, rivals.page_matplotlib, rivals.page_supervision, rivals.page_supervision_tuned]
-    own, *peers = in_turn(steps, distinct)
+    screen, own, *peers = in_turn([ours.screen, *steps], distinct)
+    compare("The visible tiles of a cold page", screen, peers[-1], "supervision, tuned: its whole page")
     for name, peer in zip(
         ("matplotlib, shrunk first", "supervision", "supervision, tuned"), peers, strict=True
     ):

@@ -77,3 +77,11 @@ def marks_of(boxes=(), points=(), labels=None):
 
 def item_of(image, reply, **options):
     return Item.of(open_image(image), parse_reply(reply).marks, **options)
+
+
+def whole_page(widget, query, number=0):
+    """A gallery page with its `tiles` and their `buffers`, asked for as the browser does."""
+    page = widget.on_page(query, number)
+    parts = list(widget.on_tiles(query, [item["index"] for item in page["items"]]))
+    buffers = [buffer for part in parts for buffer in part["buffers"]]
+    return page | {"tiles": [part["tile"] for part in parts], "buffers": buffers}

@@ -16,6 +16,7 @@ CELLS = (
     "import workbench as wb\n"
     "boxes = {'total': [100, 100, 400, 300], 'date': [600, 1100, 1000, 1400]}\n"
     "result = wb.show('edited.png', boxes, mapped=True)\nresult",
+    "import workbench as wb\nwb.show('damaged.png', [[100, 100, 400, 300]], mapped=True)",
 )
 MARKS = "[[mark.label, mark.text, *map(round, mark.numbers)] for mark in result.marks.rows()]"
 
@@ -105,10 +106,18 @@ def test_every_control_is_in_sight_of_the_picture_in_a_narrow_window(notebook, e
     notebook.page.set_viewport_size({"width": 1280, "height": 1000})
 
 
+def test_a_damaged_image_is_said_to_be_so_although_the_browser_draws_some_of_it(notebook, lab):
+    whole = (lab.folder / "edited.png").read_bytes()
+    start = whole.index(b"IDAT") + 200
+    (lab.folder / "damaged.png").write_bytes(whole[:start] + b"\xff" * 30 + whole[start + 30 :])
+    expect(notebook.run(1).get_by_role("alert")).to_contain_text("damaged.png: it is damaged")
+    notebook.command("notebook:clear-cell-output")
+
+
 def test_a_saved_notebook_reopens_with_the_latest_picture(notebook, editor):
     picture = notebook.page.locator(".jp-RenderedImage img")
-    expect(picture).to_be_hidden()
     first = picture.get_attribute("src")
+    expect(picture).to_be_hidden()
     editor.press("a")
     expect(picture).not_to_have_attribute("src", first)
     notebook.save_and_reopen()

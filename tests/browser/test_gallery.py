@@ -10,6 +10,12 @@ from tests.making import A4, small_batch
 CELLS = (
     "batch = wb.load('review/results.jsonl', 'review/images', verdicts=log)\nbatch.gallery(view)",
     "import workbench as wb",
+    """import concurrent.futures, threading
+class Held(concurrent.futures.ThreadPoolExecutor):
+    def submit(self, draw, item):
+        return super().submit(lambda: (item.image in ("0.png", "1.png") or release.wait(60)) and draw(item))
+release = threading.Event()
+wb.load('review/results.jsonl', 'review/images', verdicts=log, executor=Held(1)).gallery('all')""",
 )
 IN_VIEW = 8
 """Two rows of four fit in the gallery, in a window of 1280x1000."""
@@ -39,9 +45,9 @@ def other(notebook, lab, log):
     return wb.load(lab.folder / "review/results.jsonl", lab.folder / "review/images", verdicts=log)
 
 
-def gallery(notebook, log, view="all"):
+def gallery(notebook, log, view="all", cell=0):
     notebook.evaluate(f"globals().update(log={str(log)!r}, view={view!r})")
-    root = notebook.run(0).locator(".cw-gallery")
+    root = notebook.run(cell).locator(".cw-gallery")
     expect(root.locator(".cw-rate p")).to_be_attached()
     root.evaluate("root => (root.scrollIntoView(), root.focus())")
     return root
@@ -92,6 +98,19 @@ def test_accepting_takes_only_what_was_in_view_and_a_double_click_is_one(noteboo
         press(root, "a")
     expect(root.get_by_role("log")).to_contain_text("Done")
     assert verdicts(other) == ["good"] * 29 + [None]
+
+
+def test_tiles_show_as_they_are_ready_and_the_others_take_no_verdict(notebook, log, other):
+    root = gallery(notebook, log, cell=2)
+    expect(root.locator(".cw-tile:has(image)")).to_have_count(2)
+    expect(root.locator(".cw-tile")).to_have_count(24)
+    for key in ("b", "a", "b"):
+        notebook.page.keyboard.press(key)
+    expect(root.get_by_role("log")).to_contain_text("Accepted 1 item. 22 more")
+    expect(tile(root, 1)).to_have_attribute("data-verdict", "good")
+    notebook.evaluate("release.set()")
+    expect(root.locator(".cw-tile:has(image)")).to_have_count(24)
+    assert verdicts(other) == ["bad", "good"] + [None] * 28
 
 
 def test_a_second_notebooks_verdicts_show_are_skipped_and_are_not_undone(notebook, log, other):

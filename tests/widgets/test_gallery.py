@@ -6,7 +6,7 @@ from PIL import Image
 
 import workbench as wb
 from tests.diagnosis import scenes
-from tests.making import blank, small_batch
+from tests.making import blank, small_batch, whole_page
 from workbench.errors import InputError
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -14,7 +14,7 @@ HOSTILE = "<img src=x onerror=alert(1)>"
 
 def page(batch, number=0, **query):
     gallery = batch.gallery()
-    return gallery.widget.on_page(gallery.query | query, number)
+    return whole_page(gallery.widget, gallery.query | query, number)
 
 
 def test_pages_hold_every_item_once(tmp_path):
@@ -125,7 +125,9 @@ def test_a_damaged_image_in_the_sample_gives_way_to_another(tmp_path):
     start = whole.index(b"IDAT") + 8
     (images / victim).write_bytes(whole[:start] + b"\xff" * 30 + whole[start + 30 :])
 
-    tiles = page(batch)["tiles"]
+    first, second = page(batch), page(batch)
+    assert first["edition"] != second["edition"]  # Which makes the browser fetch the page again.
+    tiles = second["tiles"]
     assert (len(tiles), victim in [tile["name"] for tile in tiles]) == (size, False)
     batch.gallery().widget.on_save([entry(tile, verdict="good") for tile in tiles], "sample")
     rate = wb.load(results, images).error_rate()
@@ -142,7 +144,7 @@ def test_a_verdict_on_marks_that_a_fix_has_moved_is_refused_and_the_order_follow
     records = [{"id": name, "boxes": own.tolist()} for name, own in zip(images, boxes, strict=True)]
     batch = wb.load(records, images, verdicts=tmp_path / "log.sqlite")
     gallery = batch.gallery("suspicion")
-    before = gallery.widget.on_page(gallery.query)
+    before = whole_page(gallery.widget, gallery.query)
 
     batch.diagnose().apply()
     assert gallery.widget.on_status(gallery.query, [])["edition"] != before["edition"]
@@ -150,7 +152,7 @@ def test_a_verdict_on_marks_that_a_fix_has_moved_is_refused_and_the_order_follow
         "step": None,
         "refused": 1,
     }
-    while (after := gallery.widget.on_page(gallery.query))["scored"] < 5:
+    while (after := whole_page(gallery.widget, gallery.query))["scored"] < 5:
         gallery.query["serial"] += 1  # As the browser does once the scoring has finished.
     assert after["tiles"][0]["index"] == 3
 

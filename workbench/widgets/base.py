@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, ClassVar
 
 import anywidget
+import traitlets
 
 from workbench.errors import WorkbenchError
 from workbench.widgets import watcher
@@ -25,11 +26,14 @@ class Widget(anywidget.AnyWidget):
 
     In the browser, `ask(model, "page", {...})` calls the method `on_page(...)` and resolves to
     its answer. An exception rejects the promise, because Jupyter would swallow it.
+    A method that yields its answer in parts has each part sent as soon as it is ready.
     """
 
     script: ClassVar[str]
     slow: ClassVar[tuple[str, ...]] = ()
     """The requests that run off the kernel's own thread."""
+    failure = traitlets.Unicode().tag(sync=True)
+    """Why the still picture could not be drawn, such as a damaged image. The widget shows it."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         if "script" in vars(cls):  # anywidget derives a further class for each instance.
@@ -40,6 +44,7 @@ class Widget(anywidget.AnyWidget):
         super().__init__(**state)
         self.showing: dict[str, Any] = {}
         """What the browser last said that it shows, such as the page or the reading."""
+        self._last_slow_request: Future[None] | None = None
         self.on_msg(self._receive)
         watcher.watch(self)
 
@@ -50,6 +55,11 @@ class Widget(anywidget.AnyWidget):
     def follow(self) -> object:
         """Take in what was saved elsewhere, and give a value that changes whenever the picture would."""
         return self.showing
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the browser is waiting for a slow request."""
+        return self._last_slow_request is not None and not self._last_slow_request.done()
 
     def on_showing(self, **state: Any) -> Answer:
         self.showing = state
@@ -62,16 +72,27 @@ class Widget(anywidget.AnyWidget):
         kind = message["type"]
         work = (message["id"], getattr(self, f"on_{kind}"), message["arguments"])
         if kind in self.slow:
-            _BACKGROUND.submit(self._answer, *work)
+            self._last_slow_request = _BACKGROUND.submit(self._answer, *work)
         else:
             self._answer(*work)
 
-    def _answer(self, request: str, handler: Callable[..., Answer], arguments: dict[str, Any]) -> None:
+    def _answer(
+        self, request: str, handler: Callable[..., Answer | Iterator[Answer]], arguments: dict[str, Any]
+    ) -> None:
         try:
             answer = handler(**arguments)
-            buffers = answer.pop("buffers", None)
-            self.send({"id": request, "answer": answer}, buffers)
+            if isinstance(answer, Iterator):
+                for part in answer:
+                    self._send_to(request, "part", part)
+                answer = {}
+            self._send_to(request, "answer", answer)
         except Exception as error:
-            self.send(
-                {"id": request, "error": str(error) if isinstance(error, WorkbenchError) else repr(error)}
-            )
+            self.send({"id": request, "error": error_text(error)})
+
+    def _send_to(self, request: str, key: str, answer: Answer) -> None:
+        buffers = answer.pop("buffers", None)
+        self.send({"id": request, key: answer}, buffers)
+
+
+def error_text(error: Exception) -> str:
+    return str(error) if isinstance(error, WorkbenchError) else repr(error)

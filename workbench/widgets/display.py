@@ -36,6 +36,6 @@ class Shown:
         from workbench.widgets.outputs import publish
 
         if self._is_drawable():
-            publish(self.widget, self._repr_mimebundle_)
+            publish(self.widget, self._repr_mimebundle_, repr(self))
         else:
             display(self._repr_mimebundle_(), raw=True)

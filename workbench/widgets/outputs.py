@@ -8,6 +8,7 @@ So there are three outputs: the picture, a caption and the widget. The live widg
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -15,13 +16,18 @@ from typing import Any
 from IPython.display import display
 
 from workbench.widgets import watcher
-from workbench.widgets.base import Widget
+from workbench.widgets.base import Widget, error_text
 
 _CAPTION = (
     "<style>.jp-OutputArea-child:has(.cw-caption-of-picture) + .jp-OutputArea-child:not(:has(.cw-root))"
     " { display: none }</style>"
     '<small class="cw-caption-of-picture">A picture of this view. Run the cell again to work with it.</small>'
 )
+
+_HEAD_START = 0.75
+"""Seconds that a live widget has to itself, before its first picture is drawn."""
+
+_NOT_DRAWN = object()
 
 _BY_CELL: dict[str | None, list[_Picture]] = {}
 """The pictures that are still in some cell's output."""
@@ -30,22 +36,44 @@ _BY_CELL: dict[str | None, list[_Picture]] = {}
 class _Picture:
     """An output that is redrawn when its widget has changed and then come to rest."""
 
-    def __init__(self, widget: Widget, content: Callable[[], dict[str, Any]]) -> None:
+    def __init__(self, widget: Widget, content: Callable[[], dict[str, Any]], text: str) -> None:
         self._widget, self._content, self._lock = widget, content, threading.Lock()
-        self._drawn = self._seen = widget.follow()
-        self._handle = display(content(), raw=True, display_id=True)
+        self._seen = widget.follow()
+        if _is_person_waiting():
+            self._drawn, self._due = _NOT_DRAWN, time.monotonic() + _HEAD_START
+            first = {"text/plain": text}
+        else:
+            self._drawn, self._due = self._seen, 0.0
+            first = content()
+        self._handle = display(first, raw=True, display_id=True)
 
     def follow(self) -> None:
         with self._lock:
             before, self._seen = self._seen, self._widget.follow()
+            if time.monotonic() < self._due or self._widget.is_busy:
+                return
             if before == self._seen != self._drawn:
                 self._drawn = self._seen
-                self._handle.update(self._content(), raw=True)
+                self._redraw()
+
+    def _redraw(self) -> None:
+        try:
+            self._handle.update(self._content(), raw=True)
+        except Exception as error:  # No cell is running that could show it.
+            self._widget.failure = error_text(error)
+        else:
+            self._widget.failure = ""
 
 
-def publish(widget: Widget, content: Callable[[], dict[str, Any]]) -> None:
-    """Display a widget. `content` gives its text and its picture, by media type."""
-    picture = _Picture(widget, content)
+def _is_person_waiting() -> bool:
+    """Front ends offer to answer `input()`. Scripts that run a notebook, such as nbconvert, do not."""
+    shell = watcher.kernel_shell()
+    return bool(shell and shell.parent_header.get("content", {}).get("allow_stdin"))
+
+
+def publish(widget: Widget, content: Callable[[], dict[str, Any]], text: str) -> None:
+    """Display a widget. `content` gives its text and its picture, and `text` stands in until it has."""
+    picture = _Picture(widget, content, text)
     display({"text/html": _CAPTION, "text/plain": ""}, raw=True)
     view = {"version_major": 2, "version_minor": 1, "model_id": widget.model_id}
     display({"application/vnd.jupyter.widget-view+json": view, "text/plain": ""}, raw=True)

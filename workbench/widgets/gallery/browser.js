@@ -6,10 +6,12 @@ export class Browser {
   /**
    * `onpage(page, cursor, options)` shows a page, `onstatus(status)` the state of the review, and
    * `onerror(error)` a failure. `cursorItem()` gives the selected item, and `handlers` are those of each Tile.
+   * `ontile(tile)` draws a tile of the page on show that has become ready. `byUrgency()` gives that page's tiles in the order to fetch them.
    */
-  constructor(model, { handlers, onloading, onpage, onstatus, onerror, cursorItem }) {
-    Object.assign(this, { model, onloading, onpage, onstatus, onerror, cursorItem, query: structuredClone(model.get("data").query) });
-    Object.assign(this, { pages: new Pages(model, handlers), page: null, isLoading: true, turn: 0, revision: 0 });
+  constructor(model, { handlers, onloading, onpage, onstatus, ontile, onerror, cursorItem, byUrgency }) {
+    Object.assign(this, { model, onloading, onpage, onstatus, onerror, cursorItem, byUrgency, query: structuredClone(model.get("data").query) });
+    this.pages = new Pages(model, handlers, (page, tile) => page === this.page && ontile(tile));
+    Object.assign(this, { page: null, isLoading: true, turn: 0, revision: 0 });
     this.listener = () => this.page && model.get("revision") > this.revision && this.follow();
     model.on("change:revision", this.listener);
   }
@@ -39,7 +41,9 @@ export class Browser {
     let page;
     try {
       page = await promise;
+      if (quietly) await this.pages.fill(page);
     } catch (error) {
+      page = null;
       this.onerror(error);
     }
     if (turn !== this.turn) return;
@@ -51,13 +55,22 @@ export class Browser {
     this.page = page;
     this.onpage(page, stayed >= 0 ? stayed : (cursor ?? page.cursor), { keepScroll: stayed >= 0, reveal });
     this.pages.keepAround(page);
+    if (!page.tiles.every((tile) => tile.isReady)) {
+      const filled = this.pages.fill(page, this.byUrgency()).catch(this.onerror);
+      await Promise.all([filled, this.follow()]);
+    }
     await this.follow();
     if (turn === this.turn && page.number + 1 < page.pages) this.prefetch(page.number + 1);
   }
 
   async prefetch(number) {
-    const page = await this.pages.get(this.query, number).catch(() => null);
-    if (page && page.revision !== this.revision) this.follow();
+    try {
+      const page = await this.pages.get(this.query, number);
+      await this.pages.fill(page);
+      if (page.revision !== this.revision) this.follow();
+    } catch {
+      // Turning to the page fetches it again, and shows the error.
+    }
   }
 
   /** Take in what has been saved, here or elsewhere. If that changes what a tile draws, fetch the page again. */
@@ -65,7 +78,7 @@ export class Browser {
     const { query, turn } = this;
     let status;
     try {
-      status = await ask(this.model, "status", { query, indices: this.pages.tiles.map(({ index }) => index) });
+      status = await ask(this.model, "status", { query, indices: this.pages.tiles.filter((tile) => tile.isReady).map(({ index }) => index) });
     } catch (error) {
       return this.onerror(error);
     }

@@ -28,7 +28,9 @@ class Gallery {
     this.browser = new Browser(model, {
       handlers: { onselect: (tile) => this.select(this.grid.tiles.indexOf(tile)), onopen: (row) => this.open(row) },
       cursorItem: () => this.grid.tile?.index,
-      onloading: (isLoading) => this.root.setAttribute("aria-busy", isLoading),
+      byUrgency: () => this.grid.byUrgency(),
+      onloading: () => this.drawProgress(),
+      ontile: (tile) => this.showTile(tile),
       onpage: (...page) => this.showPage(...page),
       onstatus: (status) => this.showStatus(status),
       onerror: (error) => this.banner.say(error.message, "error"),
@@ -111,7 +113,26 @@ class Gallery {
     this.grid.show(page.tiles, query.crops, { keepScroll });
     this.drawReading();
     this.select(cursor, { reveal });
+    this.drawProgress();
     this.report({ query, number: page.number });
+  }
+
+  showTile(tile) {
+    const { grid } = this;
+    if (this.acceptedAt !== null && grid.isOnScreen(tile)) this.acceptedAt = performance.now();
+    grid.watch(tile);
+    this.drawReading(this.isComplete ? grid.tiles : [tile]);
+    this.drawProgress();
+    if (tile === grid.tile && this.opened.isOpen) this.open();
+  }
+
+  get isComplete() {
+    return this.grid.tiles.every((tile) => tile.isReady);
+  }
+
+  drawProgress() {
+    this.grid.el.classList.toggle("cw-outgoing", this.browser.isLoading);
+    this.root.setAttribute("aria-busy", this.browser.isLoading || !this.isComplete);
   }
 
   showStatus({ views, rate, fix, done }) {
@@ -137,9 +158,12 @@ class Gallery {
     this.grid.forgetLooks();
   }
 
-  drawReading() {
-    const { toggle, grid: { tiles } } = this;
-    const all = tiles.flatMap((tile) => tile.data.layers ?? []);
+  /** Offer the readings of the page, and draw these tiles under the chosen one. */
+  drawReading(tiles = this.grid.tiles) {
+    const { toggle } = this;
+    const all = this.grid.tiles.flatMap((tile) => tile.data.layers ?? []);
+    // Until all tiles are there, the readings of the last page stay on offer, so that the choice among them holds.
+    if (!this.isComplete) all.push(...toggle.layers);
     // After a fix, the reading in force can differ from tile to tile, so they all share the first button.
     const title = all.find((layer) => layer.title === "Fixed")?.title ?? all[0]?.title ?? "Resized";
     const mistakes = new Map();
@@ -200,6 +224,7 @@ class Gallery {
 
   async open(row = null) {
     const { tile } = this.grid;
+    if (tile && !tile.isReady) return;
     if (!tile?.data.cuts.length) return this.close();
     try {
       await this.opened.open(tile, this.browser.query.view === "suspicion", row);
@@ -224,7 +249,7 @@ class Gallery {
   judge(verdict, event) {
     const { grid, opened } = this;
     // A held key, a double click, or a key pressed while the next picture loads, would judge what nobody has seen.
-    if (!grid.tile || opened.isLoading || event?.repeat || event?.detail > 1) return;
+    if (!grid.tile?.isReady || opened.isLoading || event?.repeat || event?.detail > 1) return;
     if (opened.inspector?.isWhatIf) return opened.inspector.update({ tier: null });
     if (!opened.isOpen && !grid.isOnScreen(grid.tile)) return grid.select(grid.cursor, { reveal: true });
     opened.inspector?.editor.flush();

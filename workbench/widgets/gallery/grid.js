@@ -33,7 +33,20 @@ export class Grid {
     this.observer.disconnect();
     this.inViewSince.clear();
     this.looked.clear();
-    for (const tile of this.tiles) for (const figure of tile.figures) this.observer.observe(figure);
+    for (const tile of this.tiles) this.watch(tile);
+  }
+
+  /** Note from now on when this tile's pictures are in view. */
+  watch(tile) {
+    for (const figure of tile.figures) this.observer.observe(figure);
+  }
+
+  /** The tiles on the screen, and then the others. Of each, those nearest to the cursor come first. */
+  byUrgency() {
+    const distance = (tile) => Math.abs(this.tiles.indexOf(tile) - this.cursor);
+    const nearest = [...this.tiles].sort((a, b) => distance(a) - distance(b));
+    const onScreen = nearest.filter((tile) => this.isOnScreen(tile));
+    return [...onScreen, ...nearest.filter((tile) => !onScreen.includes(tile))];
   }
 
   /** With `reveal`, the notebook scrolls too if that is what it takes to show the tile. */
@@ -59,8 +72,9 @@ export class Grid {
     return tile.figures.length ? tile.figures.some(isInView) : isInView(tile.el);
   }
 
-  /** The pictures of a tile that have not been in view. */
+  /** The pictures of a tile that have not been in view. A placeholder in view shows nothing. */
   unseen(tile) {
+    if (!tile.isReady) return tile.figures;
     return tile.figures.filter((figure) => !this.looked.has(figure) && !isInView(figure));
   }
 

@@ -3,9 +3,9 @@ import { ask } from "../shared/kernel.js";
 import { Tile } from "./tile.js";
 
 export class Pages {
-  /** `handlers` are those of each Tile. */
-  constructor(model, handlers) {
-    Object.assign(this, { model, handlers, byNumber: new Map(), alive: new Set() });
+  /** `handlers` are those of each Tile. `ontile(page, tile)` hears of each tile that has become ready. */
+  constructor(model, handlers, ontile) {
+    Object.assign(this, { model, handlers, ontile, byNumber: new Map(), alive: new Set() });
   }
 
   /** The tiles of all pages that are kept. */
@@ -31,13 +31,28 @@ export class Pages {
 
   async fetch(query, where) {
     const { byNumber } = this;
-    const { buffers, ...page } = await ask(this.model, "page", { query, ...where });
-    const rest = [...buffers];
-    page.tiles = page.tiles.map((data) => new Tile(data, rest.splice(0, data.cuts.length), this.handlers));
-    page.fetchedWith = byNumber;
+    const page = await ask(this.model, "page", { query, ...where });
+    page.tiles = page.items.map((item) => new Tile(item, this.handlers));
+    Object.assign(page, { query, fetchedWith: byNumber, filled: null });
     this.alive.add(page);
     if (!byNumber.has(page.number)) byNumber.set(page.number, Promise.resolve(page));
     return page;
+  }
+
+  /** Fetch the pictures of a page's tiles in this order, unless they are on their way. Resolves when all are there. */
+  fill(page, tiles = page.tiles) {
+    const indices = tiles.filter((tile) => !tile.isReady).map((tile) => tile.index);
+    const receive = ({ tile: data, buffers }) => {
+      if (!this.alive.has(page)) return;
+      const tile = page.tiles.find(({ index }) => index === data.index);
+      tile.fill(data, buffers);
+      this.ontile(page, tile);
+    };
+    page.filled ??= ask(this.model, "tiles", { query: page.query, indices }, receive).catch((error) => {
+      page.filled = null;
+      throw error;
+    });
+    return page.filled;
   }
 
   /** Drop all but this page and its neighbours. Without a page, drop all. */

@@ -8,9 +8,23 @@ const STATE_TEXT = { ...VERDICT_TEXT, saving: "Saving…", failed: "Not saved" }
 const NO_OPINION = { verdict: null, note: "" };
 
 export class Tile {
-  /** `data` is from tiles.py, and `buffers` has a JPEG for each of its cuts. */
-  constructor(data, buffers, { onselect, onopen }) {
-    Object.assign(this, { data, index: data.index, pending: [], failed: false, urls: buffers.map(blobUrl) });
+  /** It starts as a placeholder, from `placeholder_json` in tiles.py. */
+  constructor({ index, name, crops }, { onselect, onopen }) {
+    Object.assign(this, { index, onopen, data: { name, cuts: [] }, isReady: false, pending: [], failed: false, urls: [], stages: [] });
+    this.figures = Array.from({ length: crops || 1 }, () => h("figure", {}, h("div", { class: "cw-stage" }), crops > 0 && h("figcaption", {})));
+    this.cuts = h("div", { class: "cw-cuts" }, this.figures);
+    this.status = h("span", { class: "cw-badges" });
+    this.remark = h("div", { class: "cw-remark" });
+    this.el = h("div", { class: "cw-tile", role: "option", "aria-busy": "true", "data-index": index, onclick: () => onselect(this) },
+      this.cuts,
+      h("div", { class: "cw-name" }, h("span", { class: "cw-grow", title: name }, name), this.status),
+      this.remark,
+    );
+  }
+
+  /** `data` is from `tile_json` in tiles.py, and `buffers` has a JPEG for each of its cuts. */
+  fill(data, buffers) {
+    Object.assign(this, { data, isReady: true, urls: buffers.map(blobUrl) });
     this.stages = data.cuts.map(({ window }, i) => {
       const stage = new Stage();
       stage.setImage(this.urls[i], window);
@@ -18,22 +32,17 @@ export class Tile {
       return stage;
     });
     this.figures = data.cuts.map(({ row, caption }, i) =>
-      h("figure", { ondblclick: () => onopen(row) }, this.stages[i].el, row !== null && h("figcaption", { title: caption }, caption || `#${row + 1}`)));
+      h("figure", { ondblclick: () => this.onopen(row) }, this.stages[i].el, row !== null && h("figcaption", { title: caption }, caption || `#${row + 1}`)));
     const more = data.cuts.some(({ row }) => row !== null) && data.marks - data.cuts.length;
-    this.status = h("span", { class: "cw-badges" });
-    this.remark = h("div", { class: "cw-remark" });
-    this.el = h("div", { class: "cw-tile", role: "option", "data-index": data.index, onclick: () => onselect(this) },
-      h("div", { class: "cw-cuts" },
-        this.figures,
-        more > 0 && h("div", { class: "cw-problem" }, `${more} more in the viewer`),
-        !data.cuts.length && h("div", { class: "cw-problem" }, h("b", {}, data.kind), data.problem)),
-      h("div", { class: "cw-name" }, h("span", { class: "cw-grow", title: data.name }, data.name), this.status),
-      this.remark,
-    );
+    refill(this.cuts,
+      this.figures,
+      more > 0 && h("div", { class: "cw-problem" }, `${more} more in the viewer`),
+      !data.cuts.length && h("div", { class: "cw-problem" }, h("b", {}, data.kind), data.problem));
+    this.el.removeAttribute("aria-busy");
   }
 
   get canBeJudged() {
-    return !this.data.problem;
+    return this.isReady && !this.data.problem;
   }
 
   get isEdited() {
@@ -50,8 +59,9 @@ export class Tile {
     return Object.assign({}, this.opinion, ...this.pending.filter(({ seen }) => seen === this.layer?.seen));
   }
 
+  /** A tile that is not ready may need one, so it counts as waiting. */
   get awaitsVerdict() {
-    return this.canBeJudged && !this.isEdited && !this.expected.verdict;
+    return !this.isReady || (this.canBeJudged && !this.isEdited && !this.expected.verdict);
   }
 
   /** What the kernel needs in order to save a verdict or a note on the marks that are on show. */
@@ -74,6 +84,7 @@ export class Tile {
   }
 
   drawStatus() {
+    if (!this.isReady) return;
     const state = this.pending.length ? "saving" : this.failed ? "failed" : this.opinion.verdict;
     this.el.dataset.verdict = state ?? (this.isEdited ? "edited" : "");
     refill(this.status,

@@ -9,8 +9,15 @@ from workbench.render.item_layers import ItemLayers
 from workbench.review.digests import seen_digest
 from workbench.review.filters import flags_of
 from workbench.review.review import Review
-from workbench.widgets.gallery.pictures import Pictures
+from workbench.widgets.gallery.pictures import MOST_CROPS, Pictures
 from workbench.widgets.shared.inspection import edits_json, readings_json
+
+
+def placeholder_json(review: Review, index: int, crops: bool) -> dict[str, Any]:
+    """Enough to keep a tile's place until it is ready: its name, and how many crops it will have."""
+    item = review.items[index]
+    count = min(len(item.current()), MOST_CROPS) if crops and item.can_be_drawn else 0
+    return {"index": index, "name": item.name, "crops": count}
 
 
 def tile_json(review: Review, index: int, pictures: Pictures) -> dict[str, Any]:

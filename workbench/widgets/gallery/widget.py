@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -21,9 +22,9 @@ from workbench.review.review import Choice
 from workbench.review.summary import decisions
 from workbench.widgets.base import Answer, Widget
 from workbench.widgets.display import Shown
-from workbench.widgets.gallery.listing import PAGE, TITLES, Listing, Page, Query
+from workbench.widgets.gallery.listing import PAGE, TITLES, Listing, Query
 from workbench.widgets.gallery.pictures import Pictures, pictures
-from workbench.widgets.gallery.tiles import tile_json, tile_state
+from workbench.widgets.gallery.tiles import placeholder_json, tile_json, tile_state
 from workbench.widgets.shared.decisions import Deciding, Diagnosed, fix_json
 from workbench.widgets.shared.inspection import browser_image, inspection
 from workbench.work import each
@@ -58,7 +59,7 @@ class GalleryWidget(Deciding, Widget):
     revision = traitlets.Int().tag(sync=True)
     """Grows when the review log does. The browser then asks for the `status`."""
     scoring = traitlets.Dict().tag(sync=True)
-    slow = ("page", "open", "diagnose")
+    slow = ("page", "tiles", "open", "diagnose")
 
     def __init__(self, listing: Listing, query: Query, diagnose: Callable[[], Diagnosed]) -> None:
         self._listing, self._review, self._query, self._diagnose = listing, listing.review, query, diagnose
@@ -77,44 +78,32 @@ class GalleryWidget(Deciding, Widget):
     # Reading
 
     def on_page(self, query: Query, number: int = 0, around: int | str | None = None) -> Answer:
-        revision, page, shown = self._page(query, number, around)
-        with self._review.lock:
-            tiles = [
-                tile_json(self._review, index, own) for index, own in zip(page.indices, shown, strict=True)
-            ]
-        buffers = [
-            cut.jpeg for tile, own in zip(tiles, shown, strict=True) if tile["cuts"] for cut in own.cuts
-        ]
+        """Which items are on a page. No image is read: the browser then asks for their `tiles`."""
+        revision = {"edition": self._listing.edition(), "revision": self._review.revision}
+        page = self._listing.page(query, number, around)
         place = {name: getattr(page, name) for name in ("number", "pages", "total", "cursor", "scored")}
-        return {
-            **place,
-            **revision,
-            "scoring": self._listing.scoring.progress(),
-            "tiles": tiles,
-            "buffers": buffers,
-        }
+        items = [placeholder_json(self._review, index, query["crops"]) for index in page.indices]
+        return {**place, **revision, "scoring": self._listing.scoring.progress(), "items": items}
 
-    def _page(
-        self, query: Query, number: int, around: int | str | None
-    ) -> tuple[Answer, Page, list[Pictures]]:
-        """A page with its pictures. An image of the sample that does not decode gives way to another."""
+    def on_tiles(self, query: Query, indices: list[int]) -> Iterator[Answer]:
+        """The tile of each item in this order, as soon as its pictures are ready."""
         draw = partial(pictures, crops=query["crops"], scored=query["view"] == "suspicion")
-        while True:
-            revision = {"edition": self._listing.edition(), "revision": self._review.revision}
-            page = self._listing.page(query, number, around)
-            items = [self._review.items[index] for index in page.indices]
-            shown = list(each(draw, items, self._listing.executor, ahead=PAGE))
-            damaged = {
-                index
-                for index, item, own in zip(page.indices, items, shown, strict=True)
-                if own.problem and not item.problem
-            }
-            self._listing.damaged = (self._listing.damaged - set(page.indices)) | damaged
-            try:
-                if self._review.set_aside(damaged) is None:
-                    return revision, page, shown
-            except StorageError:  # The page can still be looked at. A verdict will meet the same error.
-                return revision, page, shown
+        items = [self._review.items[index] for index in indices]
+        drawn = each(draw, items, self._listing.executor, ahead=PAGE)
+        for index, item, shown in zip(indices, items, drawn, strict=True):
+            self._note_damage(index, is_damaged=bool(shown.problem and not item.problem))
+            with self._review.lock:
+                tile = tile_json(self._review, index, shown)
+            yield {"tile": tile, "buffers": [cut.jpeg for cut in shown.cuts]}
+
+    def _note_damage(self, index: int, is_damaged: bool) -> None:
+        """An image of the sample that does not decode gives way to another, which changes the edition."""
+        if not is_damaged:
+            self._listing.damaged.discard(index)
+            return
+        self._listing.damaged.add(index)
+        with suppress(StorageError):  # The page can still be looked at. A verdict will meet the same error.
+            self._review.set_aside([index])
 
     def on_status(self, query: Query, indices: list[int]) -> Answer:
         """All that may have changed with the log: for these tiles, and for the gallery as a whole."""

@@ -17,7 +17,6 @@ from workbench.geometry.readings import RESIZED, Reading
 from workbench.geometry.resize import Tier
 from workbench.geometry.spaces import Size
 from workbench.io.images.pixels import decode, encode
-from workbench.render.doubts import remark
 from workbench.render.item_layers import ItemLayers
 from workbench.render.scene import Layer
 from workbench.review.review import Review
@@ -106,6 +105,8 @@ def rows_json(
         if edit := edits.get(mark_id):
             row["edit"] = "added" if edit.added else "deleted" if edit.deleted else "edited"
         if value := values.get(mark_id):
+            from workbench.render.doubts import remark  # Slow to import, and few views need it.
+
             row["check"] = {**value.to_json(), "remark": remark(value), "isDoubt": value.is_doubt}
         if (edit and not edit.added) or mark_id in snapped:
             was = claude[mark_id]

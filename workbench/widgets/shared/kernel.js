@@ -2,8 +2,11 @@
 
 export const KERNEL_GONE = "The kernel behind this view has gone. Run the cell again to go on; all that was saved is kept.";
 
-/** Call `on_<type>` of the widget in the kernel. Binary parts of the answer are in `buffers`. */
-export function ask(model, type, args = {}) {
+/**
+ * Call `on_<type>` of the widget in the kernel. Binary data of the answer is in `buffers`.
+ * If the answer comes in parts, `onpart` gets each one.
+ */
+export function ask(model, type, args = {}, onpart = null) {
   const id = Math.random().toString(36).slice(2);
   return new Promise((resolve, reject) => {
     const finish = (error, answer) => {
@@ -13,7 +16,9 @@ export function ask(model, type, args = {}) {
       else resolve(answer);
     };
     const listen = (message, buffers) => {
-      if (message.id === id) finish(message.error, { ...message.answer, buffers });
+      if (message.id !== id) return;
+      if (message.part) onpart({ ...message.part, buffers });
+      else finish(message.error, { ...message.answer, buffers });
     };
     const stopWatching = whenKernelGoes(model, () => finish(KERNEL_GONE));
     model.on("msg:custom", listen);

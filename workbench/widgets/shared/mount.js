@@ -5,8 +5,8 @@ import { keyName } from "./keymap.js";
 
 /** Gives the root, and the function that the view calls when it is removed. */
 export function mount(model, el, name, keymap = null) {
-  const gone = new Message("alert");
-  const root = h("div", { class: `cw-root ${name}`, tabindex: 0 }, gone.el);
+  const alert = new Message("alert");
+  const root = h("div", { class: `cw-root ${name}`, tabindex: 0 }, alert.el);
   root.addEventListener("keydown", (event) => routeKey(event, keymap));
   // After a click, Enter and Space should go to the widget rather than press that button again.
   root.addEventListener("click", (event) => {
@@ -15,10 +15,18 @@ export function mount(model, el, name, keymap = null) {
   el.append(root);
   const stopWatching = whenKernelGoes(model, () => {
     root.classList.add("cw-gone");
-    gone.show(KERNEL_GONE, "error");
+    alert.show(KERNEL_GONE, "error");
   });
+  const showFailure = () => (model.get("failure") ? alert.show(model.get("failure"), "error") : alert.hide());
+  model.on("change:failure", showFailure);
+  showFailure();
   const showPicture = hidePicture(root);
-  return { root, dispose: () => (stopWatching(), showPicture()) };
+  function dispose() {
+    model.off("change:failure", showFailure);
+    stopWatching();
+    showPicture();
+  }
+  return { root, dispose };
 }
 
 /**
@@ -37,19 +45,26 @@ function routeKey(event, keymap) {
 
 /** The picture and its caption are the two outputs before the widget's own; see outputs.py. */
 function hidePicture(root) {
-  let hidden = [];
-  const observer = new ResizeObserver(() => {
+  let [caption, hidden] = [null, []];
+  function hide() {
+    hidden = [caption, caption.previousElementSibling].filter(Boolean);
+    for (const element of hidden) element.classList.add("cw-behind-widget");
+  }
+  // JupyterLab replaces the first output's element when its text gives way to the picture.
+  const replacements = new MutationObserver(hide);
+  const arrival = new ResizeObserver(() => {
     if (!root.isConnected) return;
-    observer.disconnect();
+    arrival.disconnect();
     let output = root;
     for (let depth = 0; depth < 8 && output && !isCaption(output.previousElementSibling); depth++) output = output.parentElement;
-    const caption = output?.previousElementSibling;
-    hidden = isCaption(caption) ? [caption, caption.previousElementSibling].filter(Boolean) : [];
-    for (const element of hidden) element.classList.add("cw-behind-widget");
+    caption = output?.previousElementSibling;
+    if (!isCaption(caption)) return;
+    hide();
+    replacements.observe(caption.parentElement, { childList: true });
   });
-  observer.observe(root);
+  arrival.observe(root);
   return () => {
-    observer.disconnect();
+    for (const observer of [arrival, replacements]) observer.disconnect();
     for (const element of hidden) element.classList.remove("cw-behind-widget");
   };
 }

@@ -12,7 +12,6 @@ from workbench.data.marks import Marks
 from workbench.geometry.readings import Reading
 from workbench.geometry.spaces import Rect
 from workbench.render.item_layers import ItemLayers
-from workbench.render.stills import captioned, still, to_jpeg
 from workbench.review.review import Review
 from workbench.review.summary import decisions
 from workbench.widgets.base import Answer, Widget
@@ -62,6 +61,8 @@ class Viewer(Deciding, Widget):
         return {"data": self.data}
 
     def picture(self) -> bytes:
+        from workbench.render.stills import captioned, still, to_jpeg
+
         self._review.refresh()
         layers = ItemLayers(self._review.items[self._index], self._truth, self._reading)
         keys = self.showing.get("readings") or [layers.option(self._reading).key]
