@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import workbench as wb
 from tests.making import blank, message, succeeded, write_lines
 from workbench.facts.table import facts
+from workbench.io.datasets import csv_reader, mark_rows
 
 BOX = [10, 20, 30, 40]
 HEADER = "image,label,x1,y1,x2,y2\n"
@@ -235,3 +236,25 @@ def test_any_words_come_back_from_csv(images, tmp_path_factory, words, own):
         words,
         {"own": own},
     )
+
+
+@pytest.mark.parametrize("at_once", [1, 70, 10_000])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_csv_reads_the_same_wherever_its_blocks_of_lines_end(load, monkeypatch, at_once, end):
+    monkeypatch.setattr(csv_reader, "_CHARACTERS_AT_ONCE", at_once)
+    monkeypatch.setattr(mark_rows, "_IMAGES_AT_ONCE", 2)
+    lines = [
+        *["a.png,合計,1.5,2,30,40"] * 5,
+        'b.png,"x, y",01,2,30,40',
+        HEADER.strip(),
+        'b.png,"two',
+        'lines",1,2,3e1,40',
+        *["a.png,late,1,2,30,40.25"] * 5,
+        "c.png,a,1,2,30,40,extra",
+        "c.png,one cell too few,1,2,30",
+    ]
+    a, b, c = load(end.join([HEADER.strip(), *lines, ""]), mapped=True)
+    assert a.marks.labels == ["合計"] * 5 + ["late"] * 5
+    assert a.marks.tolist() == [[1.5, 2, 30, 40]] * 5 + [[1, 2, 30, 40.25]] * 5
+    assert (b.marks.labels, b.marks.tolist()) == (["x, y", f"two{end}lines"], [[1, 2, 30, 40]] * 2)
+    assert c.problem.startswith("line 16 has more cells than the header")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import msgspec
@@ -100,7 +102,7 @@ class Marks:
     @classmethod
     def from_columns(
         cls,
-        corners: Sequence[float],
+        corners: Sequence[float] | Floats,
         labels: Sequence[str],
         is_point: bytes = b"",
         details: Mapping[str, Sequence[Any]] | None = None,
@@ -112,7 +114,7 @@ class Marks:
 
     def _fill(
         self,
-        corners: Sequence[float],
+        corners: Sequence[float] | Floats,
         labels: Sequence[str],
         is_point: bytes,
         details: Mapping[str, Sequence[Any]] | None,
@@ -211,12 +213,7 @@ class Marks:
         return self._listed(self.corners)
 
     def rounded(self) -> list[list[float]]:
-        return self._listed(self.rounded_corners())
-
-    def rounded_corners(self) -> Floats:
-        """To hundredths, as exported. A small bias makes halves round alike despite float error."""
-        rounded: Floats = np.floor(self.corners * 100 + 0.5001) / 100
-        return rounded
+        return self._listed(to_hundredths(self.corners))
 
     def _listed(self, corners: Floats) -> list[list[float]]:
         rows: list[list[float]] = corners.tolist()
@@ -380,6 +377,25 @@ class Points(_OfOneKind):
     columns = 2
 
 
+def to_hundredths(numbers: Floats) -> Floats:
+    """Rounded as in exports. A small bias makes halves round alike despite float error."""
+    rounded: Floats = np.floor(numbers * 100 + 0.5001) / 100
+    return rounded
+
+
+def joined_corners(tables: Sequence[Marks]) -> tuple[Floats, NDArray[np.bool_], NDArray[np.uint8]]:
+    """New arrays of `corners`, `is_point` and the indices into `FLAG_SETS`, for all rows of these tables."""
+    parts = [np.empty(0)]
+    for number_type, alike in groupby(tables, attrgetter("_number_type")):
+        parts.append(np.frombuffer(b"".join([table._numbers for table in alike]), number_type))
+    blanks = [bytes(len(table)) for table in tables]
+    is_point = bytearray().join(
+        [table._is_point or blank for table, blank in zip(tables, blanks, strict=True)]
+    )
+    flags = bytearray().join([table._flags or blank for table, blank in zip(tables, blanks, strict=True)])
+    return np.concatenate(parts).reshape(-1, 4), np.frombuffer(is_point, bool), np.frombuffer(flags, np.uint8)
+
+
 def default_ids(count: int) -> list[str]:
     return _FIRST_IDS[:count] if count <= len(_FIRST_IDS) else [f"m{position}" for position in range(count)]
 
@@ -398,8 +414,12 @@ def _rows_of(
     return [Mark(row, str(label), flags=own) for row, label, own in zip(rows, labels, flags, strict=True)]
 
 
-def _pack_numbers(numbers: Sequence[float]) -> tuple[bytes, str]:
+def _pack_numbers(numbers: Sequence[float] | Floats) -> tuple[bytes, str]:
     """Claude mostly answers in whole pixels, which fit in two bytes. 10.0 packs as 10 does."""
+    if isinstance(numbers, np.ndarray):
+        if len(numbers) and (numbers[0] % 1 or (numbers != np.floor(numbers)).any()):
+            return numbers.tobytes(), "d"
+        numbers = numbers.astype(np.int64).tolist()
     try:
         return struct.pack(f"{len(numbers)}h", *numbers), "h"
     except struct.error:
@@ -409,13 +429,15 @@ def _pack_numbers(numbers: Sequence[float]) -> tuple[bytes, str]:
 
 
 def _pack_details(details: Mapping[str, Sequence[Any]]) -> bytes:
+    ids = details.get("id", ())
+    if len(details) == 1 and ids and ids == default_ids(len(ids)):  # As in every export of bare boxes.
+        return b""
     kept = {
         name: details[name]
         for name in DETAILS
-        if name != "id" and any(value is not None for value in details.get(name, ()))
+        if name != "id" and name in details and any(value is not None for value in details[name])
     }
-    ids = details.get("id", ())
-    if all(ids) and len(set(ids)) == len(ids) and list(ids) != default_ids(len(ids)):
+    if list(ids) != default_ids(len(ids)) and all(ids) and len(set(ids)) == len(ids):
         kept["id"] = ids
     return pack_json(kept) if kept else b""
 
@@ -427,4 +449,4 @@ def _shared(labels: bytes) -> bytes:
 
 
 def _unless_zero(codes: bytes) -> bytes:
-    return codes if any(codes) else b""
+    return codes if codes.count(0) < len(codes) else b""

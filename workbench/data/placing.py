@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench.data.marks import Marks
 from workbench.errors import InputError
@@ -29,25 +30,39 @@ class _Placement(NamedTuple):
 
 def place(marks: Marks, reading: Reading, framing: Framing, mapped: bool, *, clamp: bool = True) -> Marks:
     """The marks under `reading`. Boxes are put in order and clamped; points are only flagged."""
-    conversion, space, low, high = _placement(reading, framing, mapped)
-    given = marks.corners
+    is_point = marks.is_point if marks.has_points else None
+    corners, flags = place_corners(marks.corners, is_point, reading, framing, mapped, clamp=clamp)
+    return marks.moved(corners, _placement(reading, framing, mapped).space, flags)
+
+
+def place_corners(
+    given: Floats,
+    is_point: NDArray[np.bool_] | None,
+    reading: Reading,
+    framing: Framing,
+    mapped: bool,
+    *,
+    clamp: bool = True,
+) -> tuple[Floats, NDArray[np.uint8]]:
+    """The same for bare (n, 4) corners: their places, and their flags as indices into `FLAG_SETS`."""
+    conversion, _, low, high = _placement(reading, framing, mapped)
     corners = conversion.apply(given)
-    if marks.has_points:
-        corners[marks.is_point] = np.tile(conversion.apply(given[marks.is_point, :2]), 2)
+    if is_point is not None:
+        corners[is_point] = np.tile(conversion.apply(given[is_point, :2]), 2)
     first, second = corners[:, :2], corners[:, 2:]
     faults = np.count_nonzero((corners < low) | (corners > high)) + np.count_nonzero(second < first)
-    if not faults and not marks.has_points:  # The usual case, with nothing to mend or to flag.
-        return marks.moved(corners, space, np.zeros(0, int))
+    if not faults and (is_point is None or not is_point.any()):  # The usual case: nothing to mend or to flag.
+        return corners, np.zeros(len(corners), np.uint8)
 
     backwards = ((second - first < -_FLOAT_ERROR) & ~conversion.is_mirrored).any(axis=1)
     ordered = np.concatenate([np.minimum(first, second), np.maximum(first, second)], axis=1)
     clamped = np.minimum(np.maximum(ordered, low), high)
     outside = (np.abs(clamped - ordered) > _FLOAT_ERROR).any(axis=1)
-    if marks.has_points:
+    if is_point is not None:
         # A box may end on the far edge, but a point there is past the last pixel.
-        outside |= marks.is_point & (ordered > high - _FLOAT_ERROR).any(axis=1)
-        clamped[marks.is_point] = ordered[marks.is_point]
-    return marks.moved(clamped if clamp else ordered, space, outside + 2 * backwards)
+        outside |= is_point & (ordered > high - _FLOAT_ERROR).any(axis=1)
+        clamped[is_point] = ordered[is_point]
+    return clamped if clamp else ordered, (outside + 2 * backwards).astype(np.uint8)
 
 
 @lru_cache(maxsize=1024)

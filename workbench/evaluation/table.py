@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.data.current_marks import CurrentMarks
 from workbench.data.item import Item
-from workbench.data.marks import Marks
-from workbench.data.placing import place
+from workbench.data.marks import Marks, joined_corners
 from workbench.evaluation.neighbours import Ints, Mask
 from workbench.geometry.spaces import Floats
 
@@ -46,11 +45,12 @@ class MarkTable:
             labels += table.labels
             scores += details.get("score", empty)
             texts += details.get("text", empty)
+        corners, is_point, _ = joined_corners(tables)
         codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
         return cls(
             np.repeat(np.array(range(len(tables)) if tasks is None else tasks, np.int64), lengths),
-            np.concatenate([np.empty((0, 4)), *(table.corners for table in tables)]),
-            np.concatenate([np.empty(0, bool), *(table.is_point for table in tables)]),
+            corners,
+            is_point,
             np.fromiter(map(codes.__getitem__, labels), np.int64, len(labels)),
             np.array(scores, float),
             np.array(texts, object),
@@ -66,25 +66,9 @@ class MarkTable:
 
     @classmethod
     def of_results(cls, items: Sequence[Item], tasks: Sequence[int]) -> MarkTable:
-        """The `current` marks of usable items. Those that share a framing are placed in one step."""
-        tables = [item.current() if _is_changed(item) else item.marks for item in items]
-        table = cls.of(tables, tasks)
-        alike: dict[object, list[int]] = defaultdict(list)
-        start = 0
-        examples = {}
-        for item, marks in zip(items, tables, strict=True):
-            stop = start + len(marks)
-            if not _is_changed(item):
-                key = id(item.reading), item.framing, item.mapped
-                examples[key] = item
-                alike[key] += range(start, stop)
-            start = stop
-        for key, item in examples.items():
-            rows = np.array(alike[key], np.int64)
-            numbers, is_point = table.corners[rows].ravel().tolist(), table.is_point[rows].tobytes()
-            given = Marks.from_columns(numbers, [""] * len(rows), is_point)
-            table.corners[rows] = place(given, item.reading, item.usable()[1], item.mapped).corners
-        return table
+        """The `current` marks of usable items."""
+        current = CurrentMarks(items)
+        return replace(cls.of(current.tables, tasks), corners=current.corners)
 
     def __len__(self) -> int:
         return len(self.tasks)
@@ -109,7 +93,3 @@ class MarkTable:
         """Four for a box, and two for a point."""
         numbers: list[float] = self.corners[row, : 2 if self.is_point[row] else 4].tolist()
         return numbers
-
-
-def _is_changed(item: Item) -> bool:
-    return bool(item.snaps or item.edits)

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import count, repeat
+from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 
+from workbench.data.current_marks import CurrentMarks
 from workbench.data.dataset import ReviewedItem
-from workbench.data.marks import Marks, default_ids
+from workbench.data.marks import FLAG_SETS, Marks, to_hundredths
 from workbench.io.datasets.export_images import file_name
-from workbench.io.datasets.records_writer import context_of, is_plain, mark_entries, review_of
+from workbench.io.datasets.records_writer import context_of, in_runs, is_plain, mark_entries, review_of
 from workbench.io.datasets.training import Classes, TrainingSet
 from workbench.work import progress
 
 
-class _PlainBox(msgspec.Struct, gc=False):
+class _BareBox(msgspec.Struct, gc=False):
     id: int
     image_id: int
     category_id: int
     mark_id: str
-    bbox: list[float]
+    bbox: tuple[float, ...]
     area: float
     flags: tuple[str, ...]
     iscrowd: int = 0
@@ -36,19 +37,23 @@ def write_coco(
     encoder, written = msgspec.json.Encoder(), 0
     with_points: set[int] = set()
     file.write(b'{"annotations":[')
-    for image_id, rows in enumerate(progress(training.images, "Exporting"), 1):
-        for row in rows:
-            marks = row.item.current()
-            categories = [number + 1 for number in classes.numbers(marks.labels, row.item)]
-            annotations: Sequence[Any]
-            if marks.is_plain and is_plain(row) and not (row.verdict or row.note):
-                annotations = _plain_boxes(marks, written + 1, image_id, categories)
-            else:
-                annotations = _annotations(row, written + 1, image_id, categories)
-                with_points.update(one["category_id"] for one in annotations if "keypoints" in one)
-            if annotations:
-                file.write((b"," if written else b"") + encoder.encode(annotations)[1:-1])
-                written += len(annotations)
+    images = enumerate(progress(training.images, "Exporting"), 1)
+    numbered = ((image_id, row) for image_id, rows in images for row in rows)
+    for are_bare, run in in_runs(numbered, lambda entry: _has_bare_boxes(entry[1])):
+        image_ids, rows = zip(*run, strict=True)
+        current = CurrentMarks([row.item for row in rows])
+        annotations: list[Any] = []
+        if are_bare:
+            annotations += _bare_boxes(rows, current, written + 1, image_ids, classes)
+        else:
+            for position, (image_id, row) in enumerate(run):
+                first_id = written + len(annotations) + 1
+                annotations += _annotations(row, current.marks(position), first_id, image_id, classes)
+            with_points.update(one["category_id"] for one in annotations if "keypoints" in one)
+        if annotations:
+            file.write(b"," if written else b"")
+            file.write(memoryview(encoder.encode(annotations))[1:-1])
+            written += len(annotations)
     keypoint = {"keypoints": ["point"], "skeleton": []}
     rest = {
         "images": [_image(rows, number, image_folder) for number, rows in enumerate(training.images, 1)],
@@ -62,19 +67,41 @@ def write_coco(
     file.write(b"]," + encoder.encode(rest)[1:] + b"\n")
 
 
-def _plain_boxes(marks: Marks, first_id: int, image_id: int, categories: list[int]) -> list[_PlainBox]:
-    boxes = marks.rounded_corners()
+def _has_bare_boxes(row: ReviewedItem) -> bool:
+    return row.item.marks.is_plain and is_plain(row) and not (row.verdict or row.note)
+
+
+def _bare_boxes(
+    rows: Sequence[ReviewedItem],
+    current: CurrentMarks,
+    first_id: int,
+    image_ids: Sequence[int],
+    classes: Classes,
+) -> Iterable[_BareBox]:
+    boxes = to_hundredths(current.corners)
     boxes[:, 2:] = np.round(boxes[:, 2:] - boxes[:, :2], 2)
     areas = np.round(boxes[:, 2] * boxes[:, 3], 2).tolist()
-    columns = categories, default_ids(len(marks)), boxes.tolist(), areas, marks.flags
-    return list(map(_PlainBox, count(first_id), repeat(image_id), *columns))
+    categories: list[int] = []
+    for row in rows:
+        categories += classes.numbers(row.item.marks.labels, row.item)
+    return map(
+        _BareBox,
+        count(first_id),
+        np.repeat(image_ids, current.counts).tolist(),
+        [number + 1 for number in categories],
+        current.column("id"),
+        zip(*boxes.T.tolist(), strict=True),
+        areas,
+        map(FLAG_SETS.__getitem__, current.flags.tolist()),
+    )
 
 
 def _annotations(
-    row: ReviewedItem, first_id: int, image_id: int, categories: list[int]
+    row: ReviewedItem, marks: Marks, first_id: int, image_id: int, classes: Classes
 ) -> list[dict[str, Any]]:
     annotations = []
-    for entry, category, number in zip(mark_entries(row), categories, count(first_id)):
+    categories = [number + 1 for number in classes.numbers(marks.labels, row.item)]
+    for entry, category, number in zip(mark_entries(row, marks), categories, count(first_id)):
         del entry["label"]
         annotation = {"id": number, "image_id": image_id, "category_id": category, "mark_id": entry.pop("id")}
         if point := entry.pop("point", None):
@@ -89,11 +116,18 @@ def _annotations(
 
 def _image(rows: list[ReviewedItem], number: int, image_folder: str | None) -> dict[str, Any]:
     item = rows[0].item
-    image = {"id": number, "file_name": item.image, **item.usable()[0].size._asdict()}
+    picture = item.usable()[0]
+    image = {
+        "id": number,
+        "file_name": item.image,
+        "width": picture.size.width,
+        "height": picture.size.height,
+    }
     if image_folder is not None:
         image |= {"file_name": f"{image_folder}/{file_name(item)}", "source_file": item.image}
-    kept = ("page", "dpi", "fields", "assumptions")
-    image |= {key: value for key, value in context_of(item).items() if key in kept}
+    if picture.is_page or picture.assumptions or item.assumptions or item.packed_fields:
+        kept = ("page", "dpi", "fields", "assumptions")
+        image |= {key: value for key, value in context_of(item).items() if key in kept}
     for row in rows:
         image |= _opinion(row) | review_of(row.item)
     return image

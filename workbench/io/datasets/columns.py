@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
+from workbench.data.current_marks import CurrentMarks
 from workbench.data.dataset import ReviewedItem
-from workbench.data.marks import default_ids
+from workbench.data.marks import FLAG_SETS, to_hundredths
 from workbench.geometry.spaces import Floats
-from workbench.io.datasets.records_writer import is_plain, mark_entries, without_marks
+from workbench.io.datasets.records_writer import has_details, in_runs, is_plain, mark_entries, without_marks
 
 NUMBER_COLUMNS = ("x1", "y1", "x2", "y2", "x", "y", "screen_x", "screen_y")
 ITEM_COLUMNS = (
@@ -27,28 +28,46 @@ CHECK_COLUMNS = ("status", "found", "snapped", "confirmed")
 
 _MOST_OWN_COLUMNS = 100
 _NO_BOX = (None,) * 4
+_NO_DETAILS = (None, None, None, None, False, None)
 
 
 class MarkColumns(NamedTuple):
-    """An item's marks, boxes first. An item with none has one empty row."""
+    """The marks of some items, each item's boxes first. An item with none has one empty row."""
 
+    counts: Sequence[int]
+    """How many rows each item has."""
     labels: Sequence[str | None]
     numbers: Floats
-    """The `NUMBER_COLUMNS`, with NaN where one does not apply. For plain boxes, only the first four."""
+    """The `NUMBER_COLUMNS`, with NaN where one does not apply. Without points, only the first four."""
     flags: Sequence[str | None]
     ids: Sequence[str | None]
     details: list[tuple[Any, ...]] | None = None
-    """For each mark its `DETAIL_COLUMNS`. None for plain boxes, which have none and are not edited."""
+    """For each mark its `DETAIL_COLUMNS`. None if no mark has any, and none is edited."""
     fields: Sequence[Mapping[str, Any] | None] = ()
     checks: Sequence[tuple[Any, ...]] = ()
     """For each mark its `CHECK_COLUMNS`, if the item was verified."""
 
 
-_NO_MARKS = MarkColumns([None], np.full((1, 8), np.nan), [None], [None], [(None,) * len(DETAIL_COLUMNS)])
+_NO_MARKS = MarkColumns([1], [None], np.full((1, 8), np.nan), [None], [None], [(None,) * len(DETAIL_COLUMNS)])
+_FLAG_CELLS = np.array([" ".join(flags) for flags in FLAG_SETS], object)
+_ID, _FIELDS = ITEM_COLUMNS.index("custom_id"), ITEM_COLUMNS.index("item_fields")
 
 
-def item_cells(row: ReviewedItem) -> list[Any]:
-    """The `ITEM_COLUMNS`."""
+def item_cells(rows: Sequence[ReviewedItem]) -> Iterator[list[Any]]:
+    """The `ITEM_COLUMNS` of each item. Most items differ only in their id and their fields."""
+    known: dict[object, list[Any]] = {}
+    for row in rows:
+        item, picture = row.item, row.item.picture
+        if item.problem or item.edits or picture is None or picture.is_page:
+            yield _item_cells(row)
+            continue
+        key = (id(item.framing), id(item.reading), item.model, item.mapped, item.assumptions, *row[1:3])
+        cells = (known.get(key) or known.setdefault(key, _item_cells(row))).copy()
+        cells[_ID], cells[_FIELDS] = item.id, as_json(item.fields) if item.packed_fields else None
+        yield cells
+
+
+def _item_cells(row: ReviewedItem) -> list[Any]:
     record = without_marks(row)
     sizes = [record.get(key) and " ".join(map(str, record[key])) for key in ("sent", "crop", "screen")]
     cells = [*map(record.get, ("model", "id", "page", "dpi")), *sizes, True, *(record["size"] or [None] * 2)]
@@ -61,14 +80,35 @@ def check_columns(rows: Iterable[ReviewedItem]) -> tuple[str, ...]:
     return CHECK_COLUMNS if any(row.findings is not None for row in rows) else ()
 
 
-def mark_columns(row: ReviewedItem) -> MarkColumns:
-    if row.item.problem or not len(marks := row.item.current()):
+def mark_columns(rows: Iterable[ReviewedItem]) -> Iterator[tuple[list[ReviewedItem], MarkColumns]]:
+    """The rows in order, some at a time, each time with their marks."""
+    for are_plain, run in in_runs(rows, lambda row: is_plain(row) and len(row.item.marks) > 0):
+        if are_plain:
+            yield run, _of_plain_items(run)
+        else:
+            yield from (([row], _of_one_item(row)) for row in run)
+
+
+def _of_plain_items(rows: Sequence[ReviewedItem]) -> MarkColumns:
+    current = CurrentMarks([row.item for row in rows])
+    flags = _FLAG_CELLS[current.flags].tolist()
+    columns = MarkColumns(
+        current.counts, current.labels(), to_hundredths(current.corners), flags, current.column("id")
+    )
+    if not current.has_details:
+        return columns
+    fields = current.column("fields")
+    said = zip(*map(current.column, ("text", "score", "path")), fields, strict=True)
+    details = [(*own[:3], as_json(own[3]), False, None) if has_details(*own) else _NO_DETAILS for own in said]
+    return columns._replace(details=details, fields=fields)
+
+
+def _of_one_item(row: ReviewedItem) -> MarkColumns:
+    entries = [] if row.item.problem else sorted(mark_entries(row), key=lambda entry: "point" in entry)
+    if not entries:
         return _NO_MARKS
-    if marks.is_plain and is_plain(row):
-        flags = list(map(" ".join, marks.flags))
-        return MarkColumns(marks.labels, marks.rounded_corners(), flags, default_ids(len(marks)))
-    entries = sorted(mark_entries(row), key=lambda entry: "point" in entry)
     return MarkColumns(
+        [len(entries)],
         [entry["label"] for entry in entries],
         np.array([_numbers(entry) for entry in entries], float),
         [" ".join(entry["flags"]) for entry in entries],

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain, repeat
 from typing import Any, BinaryIO
 
 import msgspec
@@ -30,27 +31,38 @@ def write_csv(rows: Sequence[ReviewedItem], file: BinaryIO) -> None:
     checked = check_columns(rows)
     own = own_columns((row.item.fields for row in rows if row.item.packed_fields), (*COLUMNS, *checked))
     file.write(f"{_joined([*COLUMNS, *checked, *own.values()])}\r\n".encode())
-    for row in progress(rows, "Exporting"):
-        marks = mark_columns(row)
-        image, shared = _cell(row.item.image), _joined(item_cells(row))
-        end = f",{_joined([*map(row.item.fields.get, own)])}\r\n" if own else "\r\n"
+    for run, marks in mark_columns(progress(rows, "Exporting")):
+        images = _repeated([_cell(row.item.image) for row in run], marks.counts)
+        shared = _repeated(list(map(_joined, item_cells(run))), marks.counts)
         details = [_NO_DETAILS] * len(marks.ids) if marks.details is None else map(_joined, marks.details)
-        if checked:
-            checks = marks.checks or [(None,) * len(checked)] * len(marks.ids)
-            details = [f"{more},{_joined(check)}" for more, check in zip(details, checks, strict=True)]
-        columns = map(_text, marks.labels), _numbers(marks), marks.flags, map(_text, marks.ids), details
-        lines = [
-            f"{image},{label},{numbers},{flags or ''},{shared},{mark_id},{more}{end}"
-            for label, numbers, flags, mark_id, more in zip(*columns, strict=True)
+        flags = [cell or "" for cell in marks.flags]
+        columns = [
+            images,
+            map(_text, marks.labels),
+            _numbers(marks),
+            flags,
+            shared,
+            map(_text, marks.ids),
+            details,
         ]
-        file.write("".join(lines).encode())
+        if checked:
+            columns.append(map(_joined, marks.checks or [(None,) * len(checked)] * len(marks.ids)))
+        if own:
+            cells = [_joined([*map(row.item.fields.get, own)]) for row in run]
+            columns.append(_repeated(cells, marks.counts))
+        file.write("\r\n".join([*map(",".join, zip(*columns, strict=True)), ""]).encode())
+
+
+def _repeated(cells: Sequence[str], counts: Sequence[int]) -> Iterable[str]:
+    """Each item's cell, once for each of its rows."""
+    return chain.from_iterable(map(repeat, cells, counts))
 
 
 def _numbers(marks: MarkColumns) -> list[str]:
     """Each row's numbers as cells. The JSON encoder is many times quicker at floats than `str`."""
-    text = msgspec.json.encode(marks.numbers.tolist()).decode().replace("null", "")
-    unused = "," * (8 - marks.numbers.shape[1])
-    return [row + unused for row in text[2:-2].split("],[")]
+    text: str = msgspec.json.encode(marks.numbers.tolist()).decode().replace("null", "")
+    unused: str = "," * (8 - marks.numbers.shape[1])
+    return (text[2:-2].replace("],[", f"{unused}|") + unused).split("|")
 
 
 def _joined(values: Sequence[Any]) -> str:

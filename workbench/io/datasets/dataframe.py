@@ -30,7 +30,7 @@ def to_frame(rows: Sequence[ReviewedItem]) -> pandas.DataFrame:
     ]
     owners = np.repeat(np.arange(len(rows)), counts)
     items = pandas.DataFrame(
-        [[position, row.item.image, *item_cells(row)] for position, row in enumerate(rows)],
+        [[position, rows[position].item.image, *cells] for position, cells in enumerate(item_cells(rows))],
         columns=["item", "image", *ITEM_COLUMNS],
     )
     checked = check_columns(rows)
@@ -55,8 +55,7 @@ def _of_marks(
     checks: dict[int, tuple[Any, ...]] = {}
     fields: dict[int, Any] = {}
     start = 0
-    for row in progress(rows, "Converting"):
-        marks = mark_columns(row)
+    for _, marks in mark_columns(progress(rows, "Converting")):
         numbers[start : start + len(marks.ids), : marks.numbers.shape[1]] = marks.numbers
         for column, cells in zip(texts.values(), (marks.labels, marks.flags, marks.ids), strict=True):
             column.extend(cells)
@@ -85,10 +84,9 @@ class _Texts:
         self._codes: list[int] = []
 
     def extend(self, cells: Sequence[str | None]) -> None:
-        known = self._known
-        self._codes += [
-            known[cell] if cell in known else known.setdefault(cell, len(known)) for cell in cells
-        ]
+        for cell in dict.fromkeys(cells):
+            self._known.setdefault(cell, len(self._known))
+        self._codes += map(self._known.__getitem__, cells)
 
     def array(self) -> Any:
         return pandas.Series(list(self._known)).array.take(np.array(self._codes, np.intp))

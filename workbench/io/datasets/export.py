@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -46,8 +47,7 @@ class Export:
 
     def to_path(self, target: Path) -> list[str]:
         if self.format == "yolo":
-            training = TrainingSet.of(self.rows, self.include_bad)
-            return training.notices() + write_yolo(training, self._classes(), target)
+            return self._training.notices() + write_yolo(self._training, self._classes(), target)
         items = self._with_images()
         if not any(map(self._needs_rendering, items)):
             with atomic(target) as file:
@@ -69,9 +69,8 @@ class Export:
 
     def _write(self, file: BinaryIO, image_folder: str | None) -> list[str]:
         if self.format == "coco":
-            training = TrainingSet.of(self.rows, self.include_bad)
-            write_coco(training, self._classes(), file, image_folder)
-            return training.notices()
+            write_coco(self._training, self._classes(), file, image_folder)
+            return self._training.notices()
         if self.format == "label-studio":
             usable = [row for row in self.rows if not row.item.problem]
             write_tasks(usable, file, LOCAL_FILES if self.image_url is None else self.image_url, image_folder)
@@ -83,6 +82,11 @@ class Export:
             write_records(progress(self.rows, "Exporting"), file)
         return []
 
+    @cached_property
+    def _training(self) -> TrainingSet:
+        """Label Studio gets the items that are marked bad too, since it is where they are corrected."""
+        return TrainingSet.of(self.rows, self.include_bad or self.format == "label-studio")
+
     def _classes(self) -> Classes:
         if self.classes is not None:
             return Classes(self.classes)
@@ -92,8 +96,7 @@ class Export:
         """The items whose images another tool will open."""
         if self.format not in ("coco", "label-studio"):
             return []
-        training = TrainingSet.of(self.rows, self.include_bad or self.format != "coco")
-        return [rows[0].item for rows in training.images]
+        return [rows[0].item for rows in self._training.images]
 
     def _needs_rendering(self, item: Item) -> bool:
         picture = item.usable()[0]

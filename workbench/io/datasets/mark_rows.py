@@ -4,33 +4,34 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench.data.marks import Marks
-from workbench.data.packing import pack_json, writable
 from workbench.errors import ReplyError
 from workbench.geometry.spaces import Floats
 from workbench.io.datasets.columns import CHECK_COLUMNS
 from workbench.io.datasets.extent_or_size import MayBeSize
-from workbench.io.datasets.table import DETAIL_NAMES, ITEM_NAMES, Layout, Table, unguarded
+from workbench.io.datasets.table import DETAIL_NAMES, ITEM_NAMES, Layout, Table
+from workbench.io.datasets.table_cells import ColumnBuilder
 from workbench.io.datasets.table_numbers import NumberColumns
 from workbench.io.replies import lenient_json
 from workbench.io.replies.reply import NO_MARKS
 from workbench.io.replies.values import check_count, numbers_in
 
-_ROWS_AT_ONCE = 2000
+_IMAGES_AT_ONCE = 100
 _EXPORT_ONLY = frozenset(
     "item flags screen_x screen_y image_width image_height verdict note fix deleted edited claude".split()
 )
 
-Positions = NDArray[np.intp]
+Positions = NDArray[np.integer]
+Mask = NDArray[np.bool_]
 
 
 class ImageRows(NamedTuple):
@@ -46,32 +47,22 @@ class ImageRows(NamedTuple):
     may_be_size: MayBeSize | None
 
 
-class _Packed(bytes):
-    """A cell that is a list or an object, as JSON."""
+class _MarkColumns(NamedTuple):
+    """The marks of several images, in the form that `Marks.from_columns` takes."""
 
+    bounds: list[int]
+    """Where each image's marks start, and where the last one's end."""
+    corners: Floats
+    labels: list[str]
+    is_point: bytes
+    details: dict[str, list[Any]]
 
-class _Column:
-    """Cells that repeat, as a number for each row and each distinct cell once."""
-
-    def __init__(self) -> None:
-        self._codes, self._known = array("i"), dict[Any, int]()
-
-    def extend(self, cells: Sequence[Any]) -> None:
-        try:
-            distinct = dict.fromkeys(cells)
-        except TypeError:  # A list or an object.
-            cells = [_hashable(cell) for cell in cells]
-            distinct = dict.fromkeys(cells)
-        for cell in distinct:
-            self._known.setdefault(cell, len(self._known))
-        self._codes.fromlist(list(map(self._known.__getitem__, cells)))
-
-    def finish(self) -> tuple[NDArray[np.int32], list[Any]]:
-        """The numbers, and the value of each. Cells that differ only in their spaces become one."""
-        merged: dict[Any, int] = {}
-        codes = [merged.setdefault(_tidied(cell), len(merged)) for cell in self._known]
-        values = [msgspec.json.decode(cell) if isinstance(cell, _Packed) else cell for cell in merged]
-        return np.array(codes, np.int32)[np.frombuffer(self._codes, np.int32)], values
+    def of_image(self, image: int) -> Marks:
+        start, stop = self.bounds[image : image + 2]
+        check_count(stop - start)
+        details = {name: cells[start:stop] for name, cells in self.details.items()}
+        corners = self.corners[start:stop].ravel()
+        return Marks.from_columns(corners, self.labels[start:stop], self.is_point[start:stop], details)
 
 
 class MarkRows:
@@ -95,28 +86,24 @@ class MarkRows:
         ]
         self._read()
         if ignored and "fields" in named:  # `to_pandas` gives the fields of marks as columns too.
-            keys = {key for cell in self._columns[named["fields"]][1] for key in _object(cell) or ()}
+            keys = {key for cell in self._columns[named["fields"]].values for key in _object(cell) or ()}
             self._own = [own for own in self._own if table.header[own].removeprefix("fields.") not in keys]
 
     def _read(self) -> None:
-        named, width = self._layout.named, len(self._table.header)
+        named = self._layout.named
         wanted = [named[name] for name in (*self._item_names, *self._detail_names, "label") if name in named]
-        columns = {position: _Column() for position in (*wanted, *self._own)}
+        columns = {position: ColumnBuilder() for position in (*wanted, *self._own)}
         numbers, lines = NumberColumns(6, self._table.delimiter), array("i")
         self._short_rows: set[int] = set()
-        while chunk := list(islice(self._table.rows, _ROWS_AT_ONCE)):
-            numbered, rows = zip(*chunk, strict=True)
-            if set(map(len, rows)) != {width}:
-                self._short_rows.update(len(lines) + n for n, row in enumerate(rows) if len(row) < width)
-                rows = tuple([*row, *[""] * (width - len(row))][:width] for row in rows)
-            lines.extend(numbered)
-            cells = list(zip(*rows, strict=True))
+        for block in self._table.blocks():
+            self._short_rows.update(len(lines) + position for position in block.short_rows)
+            lines.fromlist(list(block.lines))
             for position, column in columns.items():
-                column.extend(cells[position])
-            for position, own in enumerate(self._number_cells(cells)):
+                column.extend(block.columns[position])
+            for position, own in enumerate(self._number_cells(block.columns)):
                 numbers.extend(position, own)
         self._lines = lines
-        self._columns = {position: column.finish() for position, column in columns.items()}
+        self._columns = {position: columns.pop(position).finish() for position in list(columns)}
         self._numbers, self._problems = numbers.finish()
 
     def _number_cells(self, cells: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:
@@ -133,60 +120,87 @@ class MarkRows:
 
     def by_image(self) -> Iterator[ImageRows]:
         """In the order of each image's first row."""
-        given = ~np.isnan(self._numbers)
-        has_box, has_point = np.asarray(given[:, :4].any(axis=1)), np.asarray(given[:, 4:].any(axis=1))
-        self._note_problems(given, has_box, has_point)
+        has_box, has_point = self._given(self._numbers[:4]), self._given(self._numbers[4:])
+        self._note_problems(has_box, has_point)
         rows, starts = self._grouped(has_box | has_point)
-        shared = [position for position in self._own if self._is_shared(position, rows, starts)]
-        varying = [position for position in self._own if position not in shared]
-        named, header = self._layout.named, self._table.header
-        for own in np.split(rows, starts[1:]) if len(rows) else ():
-            first = int(own[0])
-            cells = {name: self._cell(named[name], first) for name in self._item_names}
-            own_cells = {header[position]: self._cell(position, first) for position in shared}
-            problem, marks = self._first_problem(own), NO_MARKS
-            try:
-                marks = marks if problem else self._marks(own, has_box[own], has_point[own], varying)
-            except ReplyError as error:
-                problem = str(error)
-            size = self._may_be_size(own) if not problem and self._layout.box_form == "extent" else None
-            yield ImageRows(self._lines[first], _filled(cells), _filled(own_cells), marks, problem, size)
+        self._shared = [position for position in self._own if self._is_shared(position, rows, starts)]
+        self._varying = [position for position in self._own if position not in self._shared]
+        parts = np.split(rows, starts[_IMAGES_AT_ONCE::_IMAGES_AT_ONCE])
+        # Each part gets its own copy of its numbers, so that they are freed as the items are made.
+        numbers = [deque(_pieces(self._numbers.pop(0), parts)) for _ in range(6)]
+        for number, part in enumerate(parts if len(rows) else ()):
+            own_starts = starts[number * _IMAGES_AT_ONCE : (number + 1) * _IMAGES_AT_ONCE]
+            own_numbers = np.column_stack([column.popleft() for column in numbers])
+            yield from self._images(part, (own_starts - own_starts[0]).tolist(), own_numbers)
 
-    def _note_problems(self, given: Any, has_box: Any, has_point: Any) -> None:
-        incomplete = (has_box & ~given[:, :4].all(axis=1)) | (has_point & ~given[:, 4:].all(axis=1))
-        for row in np.flatnonzero(incomplete).tolist():
+    def _given(self, columns: Sequence[Floats]) -> Mask:
+        """Which rows have any of these numbers. It is a problem if they lack another."""
+        counts = sum((~np.isnan(column)).view(np.int8) for column in columns)
+        for row in np.flatnonzero(counts % len(columns)).tolist():
             self._problems.setdefault(row, " has '' where a number is needed")
+        return np.asarray(counts > 0)
+
+    def _note_problems(self, has_box: Mask, has_point: Mask) -> None:
         label = self._layout.named.get("label")
         for row in self._short_rows:
-            if label is not None and not (has_box[row] or has_point[row]) and self._cell(label, row):
+            if label is not None and not (has_box[row] or has_point[row]) and self._columns[label].cell(row):
                 self._problems.setdefault(row, " is cut off: it has a label, and ends before its numbers")
         if self._table.problems:
             damaged = ((row, self._table.problems.get(line)) for row, line in enumerate(self._lines))
             self._problems |= {row: f" {reason}" for row, reason in damaged if reason}
 
-    def _grouped(self, has_numbers: Any) -> tuple[Positions, Positions]:
+    def _grouped(self, has_numbers: Mask) -> tuple[Positions, Positions]:
         """The rows that are not blank, with those of one image together; and where each image starts."""
         is_filled = has_numbers.copy()
         is_filled[list(self._problems)] = True
-        for name in self._item_names:
-            codes, values = self._columns[self._layout.named[name]]
-            is_filled |= np.array([value is not None for value in values], bool)[codes]
-        rows = np.flatnonzero(is_filled)
-        keys = [self._columns[self._layout.named[name]][0][rows] for name in self._item_names]
+        columns = [self._columns[self._layout.named[name]] for name in self._item_names]
+        for column in columns:
+            is_filled |= column.is_filled()
+        rows = np.flatnonzero(is_filled).astype(np.int32)
         # An image's rows mostly follow each other, so only the first row of each such run is looked up.
-        runs = np.flatnonzero(np.any([np.diff(key, prepend=np.int32(-1)) != 0 for key in keys], axis=0))
-        images: dict[tuple[int, ...], int] = {}
-        run_keys = zip(*(key[runs].tolist() for key in keys), strict=True)
-        of_runs = np.array([images.setdefault(key, len(images)) for key in run_keys], np.int32)
-        of_rows = np.repeat(of_runs, np.diff(runs, append=len(rows)))
-        if len(images) < len(runs):
-            order = np.argsort(of_rows, kind="stable")
-            rows, of_rows = rows[order], of_rows[order]
-        return rows, np.flatnonzero(np.diff(of_rows, prepend=np.int32(-1)))
+        starts_run = np.arange(len(rows), dtype=np.int32) == 0
+        varied = [column for column in columns if len(column.values) > 1]
+        for column in varied:
+            starts_run[column.changes(rows)] = True
+        runs = np.flatnonzero(starts_run)
+        keys = np.column_stack(
+            [np.zeros(len(runs), np.int32), *(column.codes[rows[runs]] for column in varied)]
+        )
+        _, first_runs, images = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        if len(first_runs) == len(runs):
+            return rows, runs
+        of_rows = np.repeat(first_runs[images.ravel()], np.diff(runs, append=len(rows)))
+        order = np.argsort(of_rows, kind="stable")
+        return rows[order], np.flatnonzero(np.diff(of_rows[order], prepend=-1))
 
     def _is_shared(self, position: int, rows: Positions, starts: Positions) -> bool:
-        changes = np.flatnonzero(np.diff(self._columns[position][0][rows])) + 1
-        return bool(np.isin(changes, starts).all())
+        return bool(np.isin(self._columns[position].changes(rows), starts).all())
+
+    def _images(self, rows: Positions, starts: list[int], numbers: Floats) -> Iterator[ImageRows]:
+        """The images of some rows. `starts` and `numbers` count from the first of these rows."""
+        named, header, firsts = self._layout.named, self._table.header, rows[starts]
+        cells = self._filled_cells({name: named[name] for name in self._item_names}, firsts)
+        own_cells = self._filled_cells({header[position]: position for position in self._shared}, firsts)
+        marks = self._mark_columns(rows, starts, numbers)
+        for image, (start, stop) in enumerate(pairwise([*starts, len(rows)])):
+            problem, table, size = self._first_problem(rows[start:stop]), NO_MARKS, None
+            try:
+                table = table if problem else marks.of_image(image)
+            except ReplyError as error:
+                problem = str(error)
+            if not problem and self._layout.box_form == "extent":
+                size = self._may_be_size(numbers[start:stop, :4])
+            yield ImageRows(self._lines[firsts[image]], cells[image], own_cells[image], table, problem, size)
+
+    def _filled_cells(self, positions: dict[str, int], rows: Positions) -> list[dict[str, Any]]:
+        """For each row, its cells in these named columns, without the empty ones."""
+        filled: list[dict[str, Any]] = [{} for _ in range(len(rows))]
+        for name, position in positions.items():
+            if not self._columns[position].is_empty:
+                for own, cell in zip(filled, self._columns[position].cells(rows), strict=True):
+                    if cell is not None:
+                        own[name] = cell
+        return filled
 
     def _first_problem(self, rows: Positions) -> str | None:
         for row in rows.tolist() if self._problems else ():
@@ -194,31 +208,32 @@ class MarkRows:
                 return f"{self._table.row_word} {self._lines[row]}{self._problems[row]}"
         return None
 
-    def _marks(self, rows: Positions, has_box: Any, has_point: Any, varying: list[int]) -> Marks:
-        corners, is_point = self._corners(self._numbers[rows, :4]), b""
-        if has_point.any() or not has_box.all():
-            points = np.tile(self._numbers[rows, 4:], 2)
-            corners = np.concatenate([corners[has_box], points[has_point]])
-            rows = np.concatenate([rows[has_box], rows[has_point]])
-            order = np.argsort(rows, kind="stable")
-            corners, rows, is_point = corners[order], rows[order], (order >= has_box.sum()).tobytes()
-        check_count(len(rows))
-        named = self._layout.named
-        details = {name: self._cells(named[name], rows) for name in self._detail_names}
+    def _mark_columns(self, rows: Positions, starts: list[int], numbers: Floats) -> _MarkColumns:
+        """A row gives a box, a point, both or neither."""
+        of_marks, is_point = np.nonzero(~np.isnan(numbers[:, [0, 4]]))
+        corners = np.where(
+            is_point[:, None], np.tile(numbers[of_marks, 4:], 2), self._corners(numbers[of_marks, :4])
+        )
+        bounds = np.searchsorted(of_marks, [*starts, len(rows)]).tolist()
+        rows, named = rows[of_marks], self._layout.named
         details = {
-            name.removeprefix("mark_"): _details(name, cells)
-            for name, cells in details.items()
-            if any(cell is not None for cell in cells)
+            name.removeprefix("mark_"): self._columns[named[name]].cells(
+                rows, _DETAIL_READERS.get(name, _text)
+            )
+            for name in self._detail_names
+            if not self._columns[named[name]].is_empty
         }
-        if varying:
-            details["fields"] = self._with_own_fields(details.get("fields"), rows, varying)
+        if self._varying:
+            own = self._filled_cells(
+                {self._table.header[position]: position for position in self._varying}, rows
+            )
+            stated = details.get("fields") or [None] * len(rows)
+            details["fields"] = [
+                cells | (fields or {}) or None for cells, fields in zip(own, stated, strict=True)
+            ]
         source = named.get("label", named.get("text"))
-        labels = [None] * len(rows) if source is None else self._cells(source, rows)
-        flat = corners.ravel()
-        whole = flat.astype(np.int64)
-        numbers = (whole if (whole == flat).all() else flat).tolist()
-        texts = [label if type(label) is str else _text(label) or "" for label in labels]
-        return Marks.from_columns(numbers, texts, is_point, details)
+        labels = [""] * len(rows) if source is None else self._columns[source].cells(rows, _label)
+        return _MarkColumns(bounds, corners, labels, is_point.astype(bool).tobytes(), details)
 
     def _corners(self, numbers: Floats) -> Floats:
         if self._layout.box_form == "corners":
@@ -226,42 +241,17 @@ class MarkRows:
         start = numbers[:, :2] - (numbers[:, 2:] / 2 if self._layout.box_form == "centre" else 0)
         return np.concatenate([start, start + numbers[:, 2:]], axis=1)
 
-    def _may_be_size(self, rows: Positions) -> MayBeSize | None:
-        numbers = self._numbers[rows, :4]
+    def _may_be_size(self, numbers: Floats) -> MayBeSize | None:
         if not (numbers[:, 2:] == numbers[0, 2:]).all() or not numbers[:, :2].any():
             return None
         width, height = numbers[0, 2:].tolist()
         return MayBeSize((width, height), comes_first=self._layout.box[2] < self._layout.box[0])
 
-    def _with_own_fields(self, fields: list[Any] | None, rows: Positions, varying: list[int]) -> list[Any]:
-        names = [self._table.header[position] for position in varying]
-        own = zip(*(self._cells(position, rows) for position in varying), strict=True)
-        return [
-            _filled(dict(zip(names, cells, strict=True))) | (stated or {}) or None
-            for cells, stated in zip(own, fields or [None] * len(rows), strict=True)
-        ]
 
-    def _cell(self, position: int, row: int) -> Any:
-        codes, values = self._columns[position]
-        return values[codes[row]]
-
-    def _cells(self, position: int, rows: Positions) -> list[Any]:
-        codes, values = self._columns[position]
-        return [values[code] for code in codes[rows].tolist()]
-
-
-def _hashable(cell: Any) -> Any:
-    return _Packed(pack_json(cell)) if isinstance(cell, list | dict | set | np.ndarray) else cell
-
-
-def _tidied(cell: Any) -> Any:
-    if isinstance(cell, str):
-        return unguarded(writable(cell).strip()) or None
-    return cell
-
-
-def _filled(cells: dict[str, Any]) -> dict[str, Any]:
-    return {name: cell for name, cell in cells.items() if cell is not None}
+def _pieces(column: Floats, parts: Sequence[Positions]) -> list[Floats]:
+    if not column.strides[0]:  # All its cells are empty, and it takes no memory.
+        return [column[: len(part)] for part in parts]
+    return [column[part] for part in parts]
 
 
 def _split(cell: Any, count: int) -> Sequence[Any]:
@@ -278,8 +268,8 @@ def _text(cell: Any) -> str | None:
     return str(cell).removesuffix(".0")
 
 
-def _details(name: str, cells: list[Any]) -> list[Any]:
-    return list(map({"fields": _object, "score": _score}.get(name, _text), cells))
+def _label(cell: Any) -> str:
+    return _text(cell) or ""
 
 
 def _score(cell: Any) -> float | None:
@@ -296,3 +286,6 @@ def _object(cell: Any) -> dict[str, Any] | None:
         with suppress(ValueError, RecursionError):
             cell = lenient_json.loads(cell)
     return cell if cell is None or isinstance(cell, dict) else {"fields": cell}
+
+
+_DETAIL_READERS: dict[str, Callable[[Any], Any]] = {"fields": _object, "score": _score}

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, islice
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
+from workbench.data.current_marks import CurrentMarks
 from workbench.data.dataset import ReviewedItem
 from workbench.data.item import Item
-from workbench.data.marks import OUT_OF_BOUNDS, Mark
+from workbench.data.marks import OUT_OF_BOUNDS, Mark, Marks
 from workbench.facts.models import tier_name
 from workbench.geometry.readings import RESIZED
 
+T = TypeVar("T")
+
 _NOT_CHECKED = {"status": None, "found": None, "snapped": None}
+_ITEMS_AT_ONCE = 64
 
 
-def to_record(row: ReviewedItem) -> dict[str, Any]:
-    """The item as it stands now, in original pixels."""
+def to_record(row: ReviewedItem, marks: Marks | None = None) -> dict[str, Any]:
+    """The item as it stands now, in original pixels. `marks` is its `current()`, if that is at hand."""
     item = row.item
     record = without_marks(row)
-    entries = mark_entries(row) if item.can_be_drawn else []
+    entries = mark_entries(row, marks) if item.can_be_drawn else []
     if item.problem and entries:  # Not under `boxes`, where they could be taken for the whole answer.
         record["partial_marks"], entries = entries, []
     record["boxes"] = [entry for entry in entries if "bbox" in entry]
@@ -29,8 +34,16 @@ def to_record(row: ReviewedItem) -> dict[str, Any]:
 
 
 def is_plain(row: ReviewedItem) -> bool:
-    """Whether nothing has been added to Claude's marks, so that an export can take its quick path."""
-    return not (row.item.edits or row.item.snaps) and row.findings is None
+    """Whether the item has only boxes, and nothing has been added to them. Exports are quicker for these."""
+    item = row.item
+    return not (item.problem or item.edits or item.snaps or item.marks.has_points) and row.findings is None
+
+
+def in_runs(rows: Iterable[T], test: Callable[[T], bool]) -> Iterator[tuple[bool, list[T]]]:
+    """Short runs of neighbouring rows for which the test gives the same answer, each with that answer."""
+    for passes, alike in groupby(rows, test):
+        while run := list(islice(alike, _ITEMS_AT_ONCE)):
+            yield passes, run
 
 
 def without_marks(row: ReviewedItem) -> dict[str, Any]:
@@ -74,10 +87,10 @@ def review_of(item: Item) -> dict[str, Any]:
     return review
 
 
-def mark_entries(row: ReviewedItem) -> list[dict[str, Any]]:
+def mark_entries(row: ReviewedItem, marks: Marks | None = None) -> list[dict[str, Any]]:
     """An entry for each mark as it stands now. An edited or snapped one has Claude's own under `claude`."""
     item = row.item
-    marks = item.current()
+    marks = item.current() if marks is None else marks
     entries = [_entry(mark) for mark in marks.rows(rounded=True)]
     framing = item.drawable()[1]
     if marks.has_points and framing.screen:
@@ -99,6 +112,10 @@ def mark_entries(row: ReviewedItem) -> list[dict[str, Any]]:
     return entries
 
 
+def has_details(text: str | None, score: float | None, path: str | None, fields: object) -> bool:
+    return bool(text is not None or score is not None or path or fields)
+
+
 def _entry(mark: Mark) -> dict[str, Any]:
     numbers, label, text, score, path, fields, mark_id, flags = mark
     entry: dict[str, Any] = {
@@ -107,7 +124,7 @@ def _entry(mark: Mark) -> dict[str, Any]:
         "bbox" if len(numbers) == 4 else "point": numbers,
         "flags": flags,
     }
-    if text is not None or score is not None or path or fields:
+    if has_details(text, score, path, fields):
         details = {"text": text, "score": score, "path": path, "fields": fields}
         entry |= {key: value for key, value in details.items() if value is not None}
     return entry
@@ -115,8 +132,11 @@ def _entry(mark: Mark) -> dict[str, Any]:
 
 def write_records(rows: Iterable[ReviewedItem], file: BinaryIO) -> None:
     encoder = msgspec.json.Encoder()
-    for row in rows:
-        file.write(encoder.encode(to_record(row)) + b"\n")
+    for can_be_drawn, run in in_runs(rows, lambda row: row.item.can_be_drawn):
+        current = CurrentMarks([row.item for row in run]) if can_be_drawn else None
+        for position, row in enumerate(run):
+            marks = current.marks(position) if current else None
+            file.write(encoder.encode(to_record(row, marks)) + b"\n")
 
 
 def write_items(

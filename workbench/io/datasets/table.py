@@ -17,6 +17,7 @@ Rows = Iterator[tuple[int, list[Any]]]
 """Each row with the number of its line. An empty cell is None or ""."""
 
 MOST_TITLE_ROWS = 100
+_ROWS_AT_ONCE = 2000
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 """Text that starts so is written behind an apostrophe, so that a spreadsheet keeps it as text."""
 
@@ -39,8 +40,19 @@ _BOXES = {
 }
 
 
+class RowBlock(NamedTuple):
+    """Some rows that follow each other, by column."""
+
+    lines: Sequence[int]
+    columns: Sequence[Sequence[Any]]
+    short_rows: Sequence[int] = ()
+    """The positions here of the rows that had fewer cells than the header, and were filled up."""
+
+
 @dataclass
 class Table:
+    """Read it once, by its `rows` or by its `blocks`."""
+
     header: list[str]
     rows: Rows
     row_word: str = "row"
@@ -48,6 +60,9 @@ class Table:
     delimiter: str = ","
     problems: dict[int, str] = field(default_factory=dict)
     """By line, what is wrong with a row. An entry is there by the time that its row is given."""
+
+    def blocks(self) -> Iterator[RowBlock]:
+        return blocks_of(self.rows, len(self.header))
 
     def mapped(self, columns: ColumnMap | None) -> Table:
         """The table under the workbench's names."""
@@ -65,6 +80,15 @@ class Table:
             for line, row in self.rows
         )
         return Table(header, rows, self.row_word, self.delimiter, self.problems)
+
+
+def blocks_of(numbered_rows: Rows, width: int) -> Iterator[RowBlock]:
+    while chunk := list(islice(numbered_rows, _ROWS_AT_ONCE)):
+        lines, rows = zip(*chunk, strict=True)
+        short_rows = [position for position, row in enumerate(rows) if len(row) < width]
+        if set(map(len, rows)) != {width}:
+            rows = tuple([*row, *[""] * (width - len(row))][:width] for row in rows)
+        yield RowBlock(lines, list(zip(*rows, strict=True)), short_rows)
 
 
 class Layout(NamedTuple):

@@ -9,17 +9,36 @@ from array import array
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from workbench.checks import LARGEST_NUMBER
 from workbench.geometry.spaces import Floats
+from workbench.io.datasets.csv_columns import TextColumn
 from workbench.io.replies.values import is_coordinate
 
-_NUMBER = r"-?\d{1,9}+(?:[.,](?!\d{3}\b)\d++)?+"  # Any but three decimals, which could group thousands.
-_ALL_CLEAR = re.compile(rf"(?:{_NUMBER})?+(?:\|(?:{_NUMBER})?+)*+", re.ASCII)
+_DIGITS_TO_ZEROS = bytes.maketrans(b"123456789,", b"000000000.")
+_FLOATS = msgspec.json.Decoder(list[float | None])
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _FRACTION = re.compile(r"([.,])\d*$")
 _GROUPING_SPACES = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
+
+
+def _plain_numbers(lines: str) -> Floats | None:
+    """The numbers of cells that stand one to a line, unless one of them needs a closer look."""
+    if not lines.isascii() or ("-" in lines and "-0\n" in f"{lines}\n"):  # JSON would drop that sign.
+        return None
+    shape = f"\n{lines}\n".encode().translate(_DIGITS_TO_ZEROS)
+    if shape.translate(None, b"0.-\n") or b".000\n" in shape:  # Three decimals could group thousands.
+        return None
+    if b"\n\n" in shape:
+        lines = "\n".join([cell or "null" for cell in lines.split("\n")])
+    try:  # The JSON decoder is several times quicker than `float`.
+        listed = _FLOATS.decode("[" + lines.replace(",", ".").replace("\n", ",") + "]")
+    except ValueError:
+        return None
+    numbers = np.fromiter(listed, float, len(listed))
+    return None if (np.abs(numbers) > LARGEST_NUMBER).any() else numbers
 
 
 class NumberColumns:
@@ -27,6 +46,8 @@ class NumberColumns:
 
     def __init__(self, count: int, delimiter: str) -> None:
         self._columns = [array("d") for _ in range(count)]
+        self._empty = [0] * count
+        """For each column, how many empty cells at its end have not been stored."""
         self._delimiter = delimiter
         self._decimal_marks: set[str] = set()
         self._waiting: list[tuple[int, int, Any]] = []
@@ -34,32 +55,39 @@ class NumberColumns:
     def extend(self, column: int, cells: Sequence[Any]) -> None:
         numbers = self._columns[column]
         try:
-            text = "|".join(cells)
+            text = cells.joined if isinstance(cells, TextColumn) else "\n".join(cells)
         except TypeError:  # Some of the cells are not text.
             text = "?"
         if len(text) == len(cells) - 1 and text != "?":
-            numbers.extend(array("d", [math.nan]) * len(cells))
+            self._empty[column] += len(cells)
             return
-        if text.count("|") == len(cells) - 1 and _ALL_CLEAR.fullmatch(text):
+        self._store_empty(column)
+        if (plain := _plain_numbers(text)) is not None and len(plain) == len(cells):
             self._decimal_marks.update(mark for mark in ".," if mark in text)
-            cells = text.replace(",", ".").split("|") if "," in text else cells
-            numbers.fromlist(list(map(float, cells if all(cells) else [cell or "nan" for cell in cells])))
+            numbers.frombytes(plain.tobytes())
             return
         for cell in cells:
             numbers.append(self._at_once(cell, column))
 
-    def finish(self) -> tuple[Floats, dict[int, str]]:
-        """All numbers by row, with NaN for an empty cell. And by row, why a cell could not be read."""
+    def _store_empty(self, column: int) -> None:
+        self._columns[column].extend(array("d", [math.nan]) * self._empty[column])
+        self._empty[column] = 0
+
+    def finish(self) -> tuple[list[Floats], dict[int, str]]:
+        """Each column, with NaN for an empty cell. And by row, why a cell could not be read."""
         problems: dict[int, str] = {}
         for column, row, cell in self._waiting:
             try:
                 self._columns[column][row] = self._number(cell)
             except ValueError as error:
                 problems.setdefault(row, str(error))
-        numbers = np.empty((len(self._columns[0]), len(self._columns)), order="F")
-        for position in range(len(self._columns)):  # One at a time, so that they are never all held twice.
-            numbers[:, position] = self._columns.pop(0)
-        return numbers, problems
+        return [self._finished(column) for column in range(len(self._columns))], problems
+
+    def _finished(self, column: int) -> Floats:
+        if not self._columns[column]:  # This takes no memory.
+            return np.broadcast_to(math.nan, self._empty[column])
+        self._store_empty(column)
+        return np.frombuffer(self._columns[column])
 
     def _at_once(self, cell: Any, column: int) -> float:
         if isinstance(cell, str):

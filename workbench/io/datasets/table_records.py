@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from workbench.data.item import Problem
 from workbench.data.packing import pack_json
 from workbench.errors import Kind
@@ -15,6 +17,7 @@ from workbench.io.datasets.table import Layout, Table, layout_of, no_header, ung
 from workbench.io.replies import lenient_json
 
 _JSON_CELLS = ("boxes", "points", "result", "choices", "fields")
+_MOST_KNOWN = 1000
 
 
 def records_of(table: Table) -> Iterator[Record]:
@@ -39,8 +42,9 @@ def _of_whole_rows(table: Table, layout: Layout) -> Iterator[Record]:
 
 
 def _of_marks(table: Table, layout: Layout) -> Iterator[Record]:
+    known: dict[str, Record] = {}
     for image in MarkRows(table, layout).by_image():
-        record = _record(image.cells, f"{table.row_word} {image.line}")
+        record = _record_like(known, image.cells, f"{table.row_word} {image.line}")
         if isinstance(record, Unreadable):
             yield broken(image.problem or record.problem or "")
             continue
@@ -49,6 +53,22 @@ def _of_marks(table: Table, layout: Layout) -> Iterator[Record]:
         if image.problem:
             record.fail(Problem(Kind.BROKEN_LINE, image.problem))
         yield record if image.may_be_size is None else image.may_be_size.attached_to(record)
+
+
+def _record_like(known: dict[str, Record], cells: dict[str, Any], where: str) -> Record:
+    """The same as `_record`. Most images differ only in their names, so the other cells are checked once."""
+    names = {
+        name: _cell_value(name, cell) for name in ("image", "id") if isinstance(cell := cells.get(name), str)
+    }
+    if not all(names.values()):
+        return _record(cells, where)
+    key = repr(cells | dict.fromkeys(names))
+    if (record := known.get(key)) is None:
+        record = _record(cells, where)
+        if record.problem or len(known) >= _MOST_KNOWN:  # A problem names its line.
+            return record
+        known[key] = record
+    return msgspec.structs.replace(record, **names)
 
 
 def _record(cells: dict[str, Any], where: str) -> Record:

@@ -77,12 +77,13 @@ class Classes:
             if not item.problem:
                 marks = item.marks if with_points or not item.marks.has_points else item.marks.boxes
                 given |= dict.fromkeys(marks.labels)
-                edited |= dict.fromkeys(item.current().labels if item.edits else ())
+                if item.edits:
+                    edited |= dict.fromkeys(item.current().labels)
         return cls(list(dict.fromkeys(label or UNLABELLED for label in given | edited)))
 
     def numbers(self, labels: Sequence[str], item: Item) -> list[int]:
         try:
-            return [self._numbers[label] for label in labels]
+            return list(map(self._numbers.__getitem__, labels))
         except KeyError as error:
             label = error.args[0] or UNLABELLED
             raise InputError(

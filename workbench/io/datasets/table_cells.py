@@ -1,0 +1,108 @@
+"""A table's column of cells that repeat, held as a small number for each row and each distinct cell once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.data.packing import pack_json, writable
+from workbench.io.datasets.csv_columns import TextColumn
+from workbench.io.datasets.table import unguarded
+
+
+class Column(NamedTuple):
+    codes: NDArray[np.integer]
+    """For each row, a position in `values`."""
+    values: list[Any]
+    """None stands for an empty cell."""
+
+    @property
+    def is_empty(self) -> bool:
+        return all(value is None for value in self.values)
+
+    def is_filled(self) -> NDArray[np.bool_] | bool:
+        """For each row, whether its cell holds anything. One answer for all if they are alike."""
+        filled = np.array([value is not None for value in self.values], bool)
+        return filled[self.codes] if filled.any() != filled.all() else bool(filled.any())
+
+    def cell(self, row: int) -> Any:
+        return self.values[self.codes[row]]
+
+    def cells(self, rows: NDArray[np.integer], read: Callable[[Any], Any] | None = None) -> list[Any]:
+        """The cells of these rows. `read` converts them, and is called once for each distinct one."""
+        codes = self.codes[rows].tolist()
+        values = self.values if read is None else {code: read(self.values[code]) for code in set(codes)}
+        return [values[code] for code in codes]
+
+    def changes(self, rows: NDArray[np.integer]) -> NDArray[np.intp]:
+        """The positions among these rows at which the cell differs from the one before."""
+        codes = self.codes[rows]
+        return np.flatnonzero(codes[1:] != codes[:-1]) + 1
+
+
+class ColumnBuilder:
+    def __init__(self) -> None:
+        self._parts: list[NDArray[np.integer]] = []
+        self._known = _Numbering()
+
+    def extend(self, cells: Sequence[Any]) -> None:
+        cells = cells.cells if isinstance(cells, TextColumn) else cells
+        try:
+            self._parts.append(self._codes(cells))
+        except TypeError:  # A list or an object.
+            self._parts.append(self._codes([_hashable(cell) for cell in cells]))
+
+    def _codes(self, cells: Sequence[Any]) -> NDArray[np.integer]:
+        first, last = cells[0], cells[-1]
+        if isinstance(first, str) and isinstance(last, str) and first == last and _are_all(cells, first):
+            return _repeated(self._known[first], len(cells))
+        codes = np.fromiter(map(self._known.__getitem__, cells), np.uint32, len(cells))
+        return codes.astype(np.min_scalar_type(len(self._known)))
+
+    def finish(self) -> Column:
+        """Cells that differ only in the spaces around them become one."""
+        merged = _Numbering()
+        codes = [merged[_tidied(cell)] for cell in self._known]
+        renumbered = np.array(codes, np.min_scalar_type(len(merged)))
+        values = [msgspec.json.decode(cell) if isinstance(cell, _Packed) else cell for cell in merged]
+        if len(values) <= 1:
+            return Column(_repeated(0, sum(map(len, self._parts))), values)
+        return Column(np.concatenate([renumbered[part] for part in self._parts]), values)
+
+
+class _Numbering(dict[Any, int]):
+    """Gives each new key the next number."""
+
+    def __missing__(self, key: Any) -> int:
+        number = self[key] = len(self)
+        return number
+
+
+class _Packed(bytes):
+    """A cell that is a list or an object, as JSON."""
+
+
+def _are_all(cells: Sequence[Any], text: str) -> bool:
+    try:
+        return cells.count(text) == len(cells)
+    except ValueError:  # A cell is an array, which answers a comparison with another array.
+        return False
+
+
+def _repeated(code: int, count: int) -> NDArray[np.integer]:
+    """An array that takes no memory."""
+    return np.ndarray(count, np.uint32, np.uint32(code).tobytes(), strides=(0,))
+
+
+def _hashable(cell: Any) -> Any:
+    return _Packed(pack_json(cell)) if isinstance(cell, list | dict | set | np.ndarray) else cell
+
+
+def _tidied(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return unguarded(writable(cell).strip()) or None
+    return cell
