@@ -49,6 +49,24 @@ def test_the_figure_draws_the_box_where_it_truly_is(result):
     assert drawn_centre(pixels, BLUE) == approx([523.55, 1337.45], abs=1)
 
 
+@pytest.mark.parametrize(
+    "limits", [(0, 600, 400, 0), (130.5, 390, 300, 90.2), (-200, 400, 700, 50), (600, 0, 0, 400)]
+)
+def test_the_image_lies_where_matplotlib_would_put_it_also_after_a_zoom(limits):
+    pixels = np.full((400, 600, 3), 255, np.uint8)
+    pixels[120:250, 180:330] = ORANGE
+    ours = wb.show(pixels, [], "high").figure()
+    ours.legends.clear()
+    theirs = Figure(ours.get_size_inches())
+    theirs.add_axes(ours.axes[0].get_position()).imshow(pixels, extent=(0, 600, 400, 0))
+    found = []
+    for figure in (ours, theirs):
+        figure.axes[0].axis(limits)
+        figure.axes[0].set_axis_off()
+        found.append(extent_of(np.abs(rendered(figure, 70) - ORANGE).sum(axis=2) < 230))
+    assert found[0] == approx(found[1], abs=1)
+
+
 def test_the_padded_layer_is_drawn_too_high(result):
     assert drawn_centre(rendered(result.figure("padded")), ORANGE) == approx([523.55, 1328.3], abs=1)
 

@@ -11,11 +11,13 @@ from typing import Any
 import matplotlib.figure
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PolyCollection
 from matplotlib.patheffects import withStroke
 
 from workbench.geometry.spaces import Floats, Rect
 from workbench.io.images.pixels import decode
+from workbench.render.axes_image import add_image
 from workbench.render.labels import JAPANESE_FONTS, label_targets, place_labels
 from workbench.render.scene import STYLES, Layer, Scene
 
@@ -24,12 +26,22 @@ _FONT_SIZE = 8
 _POINT_RADIUS = 9
 
 
+class _Canvas(FigureCanvasAgg):
+    def print_png(
+        self, filename_or_obj: Any, *, metadata: Any = None, pil_kwargs: Any = None, **_: Any
+    ) -> None:
+        """On these figures, level 3 compresses about as well as the usual 6 and takes half the time."""
+        options = {"compress_level": 3, **(pil_kwargs or {})}
+        super().print_png(filename_or_obj, metadata=metadata, pil_kwargs=options)  # type: ignore[no-untyped-call]
+
+
 class Figure(matplotlib.figure.Figure):
     """A figure that shows itself in a notebook without pyplot, and whose repr says what it draws."""
 
     def __init__(self, width: float, height: float, summary: str = "", **options: Any) -> None:
         super().__init__(figsize=(width / _DPI, height / _DPI), dpi=_DPI, facecolor="white", **options)
         self.summary = summary
+        _Canvas(self)
 
     def to_jpeg(self) -> bytes:
         file = io.BytesIO()
@@ -50,9 +62,7 @@ def draw(axes: Axes, scene: Scene, window: Rect | None = None, *, labels: bool =
     size = window.size.within(1.5 * axes.bbox.width, 1.5 * axes.bbox.height)
     left, top, right, bottom = window
     pixels = decode(scene.picture, size, window, fast=True)
-    axes.imshow(
-        pixels, extent=(left, right, bottom, top), interpolation="bilinear", interpolation_stage="data"
-    )
+    add_image(axes, pixels, window)
     axes.set(xlim=(left, right), ylim=(bottom, top), xticks=[], yticks=[])
     axes.spines[:].set_color("#bbbbbb")
     for layer in scene.layers:
