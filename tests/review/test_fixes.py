@@ -71,6 +71,33 @@ def test_a_run_of_the_mended_pipeline_is_not_fixed_a_second_time(results):
     assert "Not fixed: 2 items changed" in repr(batch)
 
 
+@pytest.mark.parametrize(("replaced", "fixed"), [("0", "12"), ("01", ""), ("012", "")])
+def test_a_fix_does_not_pass_to_other_images_with_the_same_ids_numbers_and_sizes(
+    tmp_path, monkeypatch, replaced, fixed
+):
+    monkeypatch.chdir(tmp_path)  # Results in memory share the log of the working folder.
+    given = np.array([each.scaled((1000, 1000)) for each in PAGES])
+    records = [{"id": str(number), "boxes": own.tolist()} for number, own in enumerate(given)]
+    images = {str(number): each.pixels for number, each in enumerate(PAGES)}
+    diagnosis = wb.load(records, images, mapped=True).diagnose()
+    diagnosis.apply()
+
+    other = wb.load(records, images | {name: images[name][::-1] for name in replaced}, mapped=True)
+    assert "".join(item.id for item in other.items if item.reading.id == "normalized") == fixed
+    assert f"Not fixed: {3 - len(fixed)} item" in repr(other)
+    assert boxes(wb.load(records, images, mapped=True)) == approx(TRUE)
+
+
+def test_a_fix_that_lapsed_with_its_images_can_be_applied_again(results):
+    wb.load(results).diagnose().apply()
+    for number, each in enumerate(PAGES):
+        Image.fromarray(each.pixels).save(results.parent / f"{number}.png", compress_level=1)
+    diagnosis = wb.load(results).diagnose()
+    assert not diagnosis.applied
+    diagnosis.apply()
+    assert boxes(wb.load(results)) == approx(TRUE)
+
+
 def test_a_fix_can_be_undone_after_another_diagnosis_and_a_reload(results):
     before = boxes(wb.load(results))
     for _ in range(2):

@@ -68,6 +68,12 @@ class FixedItems(msgspec.Struct, frozen=True):
     """The sorted fix keys of the results that get this reading, 8 bytes each, little-endian."""
 
 
+class FixedImage(msgspec.Struct, frozen=True):
+    key: bytes
+    """The fix key of the result."""
+    digest: str
+
+
 class FixApplied(msgspec.Struct, frozen=True, tag="fix"):
     """A fix holds for the very results that were diagnosed. A later run may no longer need it."""
 
@@ -77,6 +83,8 @@ class FixApplied(msgspec.Struct, frozen=True, tag="fix"):
     change: str | None
     example: ItemRef
     """The item that shows the fault best."""
+    images: tuple[FixedImage, ...] = ()
+    """A few of the images that it was made for. Reading all of a large batch would take minutes."""
 
 
 class SnappedItem(msgspec.Struct, frozen=True):

@@ -29,7 +29,7 @@ from workbench.review.events import (
     Undone,
     Verdict,
 )
-from workbench.review.fixes import Fix, fixed_items
+from workbench.review.fixes import Fix, do_the_same, fixed_images, fixed_items
 from workbench.review.log import Log
 from workbench.review.plan import Plan
 from workbench.review.rate import ErrorRate
@@ -191,12 +191,13 @@ class Review(ReviewState):
         self, readings: Mapping[int, Reading], cause: str, explanation: str, change: str | None, example: int
     ) -> FixApplied:
         parts = fixed_items(readings, self.identities)
-        return FixApplied(parts, cause, writable(explanation), change, self.identities.ref(example))
+        images = fixed_images(self.dataset.items, list(readings), self.identities)
+        return FixApplied(parts, cause, writable(explanation), change, self.identities.ref(example), images)
 
     def saved_fix(self, event: FixApplied) -> Fix | None:
         """The fix in force that does the same as this one, from whichever notebook it came."""
         self.refresh()
-        same = (fix for fix in reversed(self.fixes) if fix.saved and fix.event.parts == event.parts)
+        same = (fix for fix in reversed(self.fixes) if fix.saved and do_the_same(fix.event, event))
         return next(same, None)
 
     def apply_fix(self, event: FixApplied) -> int | None:
