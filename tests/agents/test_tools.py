@@ -35,6 +35,8 @@ def chrome(answer, *actions, is_error=False):
         [image((471, 455)), text("0.5-scale view; coordinate frame: 941x909.")],
         [text("Captured (471x455, jpeg) — 0.5-scale view; coordinate frame: 941x909."), image((471, 455))],
         [text("0.5-scale view; coordinate frame: 941x909."), text("[Image Omitted]")],
+        [image((471, 455)), text("0.5-scale view; coordinate\u00a0frame:\u00a0941\u202f×\u202f909.")],
+        [image((471, 455)), text("Screenshot\u00a0Original Size:\u00a0(941,\u00a0909)")],
     ],
 )
 def test_a_stated_frame_is_the_frame(answer):
@@ -45,6 +47,17 @@ def test_a_stated_frame_is_the_frame(answer):
     )
     assert steps(messages)[-1] == ("left_click", [900, 900], [941, 909])
     assert found(messages) == []
+
+
+@pytest.mark.parametrize(
+    ("stated", "frame"), [("1\u00a0456x1\u202f092", [1456, 1092]), ("1456x1,092", None), ("1 456x1092", None)]
+)
+def test_a_frame_with_grouped_thousands_is_read_whole_or_not_at_all(stated, frame):
+    messages = conversation(
+        tool("mcp__computer-use__screenshot", [image((728, 546)), text(f"coordinate frame: {stated}.")]),
+        tool("mcp__computer-use__left_click", coordinate=[900, 900]),
+    )
+    assert steps(messages)[-1] == ("left_click", [900, 900], frame)
 
 
 @pytest.mark.parametrize("joined", [False, True])

@@ -13,11 +13,14 @@ from workbench.io.transcripts.form import PLACEHOLDER, Image
 
 PRUNED = Image(problem="it was pruned, or was not logged")
 
-_EDGE = r"([1-9]\d{0,4})"
-_STATED_FRAMES = (
-    re.compile(rf"coordinate frame: {_EDGE}x{_EDGE}"),  # Claude Code
-    re.compile(rf"Screenshot Original Size: \(?{_EDGE} ?[x,] ?{_EDGE}"),  # Windows-MCP
-)
+_STATEMENT = re.compile(
+    r"(?:coordinate frame|Screenshot Original Size): ?\(?(?=\d)"
+)  # Claude Code, Windows-MCP
+# A single digit before a comma or a space may be the thousands of a longer number, as in 1,080.
+_EDGE = r"([1-9]\d{1,4}|[1-9](?![., ]\d))(?!\d)"
+_FRAME = re.compile(rf"{_EDGE} ?[x×,] ?{_EDGE}")
+_GROUPING_SPACE = re.compile(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?!\d))")
+_ANY_SPACE = re.compile(r"[^\S\n]+")
 _OTHER_ORIGIN = re.compile(
     r"Screenshot Origin: |Screenshot Region: \((?!0,0,)|coordinate of image pixel \(0, 0\)"
 )
@@ -47,12 +50,13 @@ def _always_has_image(action: Action) -> bool:
 def _with_frame(image: Image, action: Action, output: Output) -> Image:
     if action.dialect == "toolset":
         return image
-    text = output.text
+    text = _ANY_SPACE.sub(" ", _GROUPING_SPACE.sub("", output.text))
     if _OTHER_ORIGIN.search(text):
         return replace(image, size=None, problem="its tool counts from a point outside the image")
-    for pattern in _STATED_FRAMES:
-        if stated := pattern.search(text):
-            return replace(image, stated_frame=Size(int(stated[1]), int(stated[2])))
+    if statement := _STATEMENT.search(text):
+        if frame := _FRAME.match(text, statement.end()):
+            return replace(image, stated_frame=Size(int(frame[1]), int(frame[2])))
+        return replace(image, size=None, problem="its tool states a frame whose size cannot be read")
     scale = action.fields.get("scale")
     if action.dialect == "mcp" and image.size and isinstance(scale, float) and 0.1 <= scale < 1:
         return replace(image, stated_frame=Size(*(round(edge / scale) for edge in image.size)))
