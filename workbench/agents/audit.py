@@ -63,7 +63,9 @@ class Audit:
             targets = f"{coverage.checked:,} of {counted(coverage.targets, 'target')}"
             headline += f" Checked {targets} and {counted(coverage.measured, 'screenshot')}."
         if len(coverage.idle_clicks) > max(1, len(coverage.clicks) / 2):
-            headline += f" {len(coverage.idle_clicks):,} of {len(coverage.clicks):,} clicks changed nothing."
+            headline += (
+                f" {len(coverage.idle_clicks):,} of {counted(len(coverage.clicks), 'click')} changed nothing."
+            )
         return headline
 
     def to_json(self) -> dict[str, Any]:

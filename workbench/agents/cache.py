@@ -20,7 +20,7 @@ Prefix = Callable[[int], tuple[Hashable, int]]
 """For a position of a prompt, from 1: what identifies everything up to it, and its tokens."""
 
 
-class Usage(NamedTuple):
+class InputTokens(NamedTuple):
     """The input tokens of one request, by how they are billed."""
 
     read: int = 0
@@ -49,7 +49,7 @@ class PromptCache:
         self.minimum = model_facts(model or "").get("cache_min", 1024)
         self._entries: dict[Hashable, tuple[float, str]] = {}
 
-    def send(self, prefix: Prefix, length: int, markers: Mapping[int, str], now: float = 0) -> Usage:
+    def send(self, prefix: Prefix, length: int, markers: Mapping[int, str], now: float = 0) -> InputTokens:
         """Bill a prompt of `length` positions. `markers` gives the lifetime at each breakpoint."""
         marked = {at: ttl for at, ttl in markers.items() if prefix(at)[1] >= self.minimum}
         read = max((self._look_back(prefix, at, now) for at in marked), default=0)
@@ -57,7 +57,7 @@ class PromptCache:
         last = max([long, *(prefix(at)[1] for at in marked)])
         for at, ttl in marked.items():
             self._entries[prefix(at)[0]] = now, ttl
-        return Usage(read, last - long, long - read, prefix(length)[1] - last)
+        return InputTokens(read, last - long, long - read, prefix(length)[1] - last)
 
     def _look_back(self, prefix: Prefix, start: int, now: float) -> int:
         for at in range(start, max(0, start - facts()["cache"]["lookback"]), -1):
@@ -110,7 +110,7 @@ def shared_messages(before: Iterable[Message], now: Iterable[Message]) -> int:
     return sum(1 for _ in takewhile(lambda pair: pair[0] is pair[1], zip(before, now, strict=False)))
 
 
-def simulate(requests: Iterable[Request], model: str | None) -> Iterator[Usage]:
+def simulate(requests: Iterable[Request], model: str | None) -> Iterator[InputTokens]:
     """The usage of each request of a log, supposing that no entry expired. `model` serves as a default."""
     caches: dict[str | None, tuple[PromptCache, _Prompt]] = {}
     for request in requests:

@@ -19,6 +19,7 @@ from workbench.geometry.resize import Tier, image_tokens
 from workbench.geometry.spaces import Size
 from workbench.geometry.tiers import known_tier, resized_size, tier_of
 from workbench.io.transcripts.form import Image
+from workbench.plurals import counted
 
 MOST_TURNS = 100_000
 
@@ -165,7 +166,8 @@ class Loop:
     def __str__(self) -> str:
         tier = tier_of(self.model)
         tokens = image_tokens(tier.resize(self.screenshot))
-        return f"{self.turns:,} turns of {self.model} at {self.screenshot} ({tokens:,} tokens a screenshot)"
+        turns = counted(self.turns, "turn")
+        return f"{turns} of {self.model} at {self.screenshot} ({tokens:,} tokens a screenshot)"
 
 
 def _measure(turn: Turn, tier: Tier, usual: Image, lost: set[int], zooms: set[int]) -> Sizes:

@@ -14,7 +14,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from workbench.agents import history
-from workbench.agents.cache import PromptCache, Usage, text_tokens
+from workbench.agents.cache import InputTokens, PromptCache, text_tokens
 from workbench.agents.loops import Loop
 from workbench.errors import InputError, ModelError
 from workbench.facts.limits import Limits, Load
@@ -35,7 +35,7 @@ class TurnEstimate(NamedTuple):
     """One request. `images` counts those that Claude sees."""
 
     images: int
-    usage: Usage
+    usage: InputTokens
     cost: float
 
 
@@ -62,7 +62,7 @@ class PolicyComparison:
 
     def __init__(self, loop: Loop, keep: int = history.KEEP, every: int = history.EVERY) -> None:
         history.require_counts(keep=keep, every=every)
-        if Usage().cost(loop.model) is None:
+        if InputTokens().cost(loop.model) is None:
             raise ModelError(f"no prices are known for {loop.model!r:.80}; give the id of a current model")
         self.loop, self.keep, self.every = loop, keep, every
         self.outcomes = {policy: _outcome(policy, loop, keep, every) for policy in TITLES}

@@ -18,7 +18,7 @@ from workbench.claude import batches, planning
 from workbench.claude.answer import OUT_OF_DATE
 from workbench.claude.client import connect, platform_of
 from workbench.claude.cost import Estimate, estimate
-from workbench.claude.manifest import Content, Entry, JobFolder, Manifest, State, Submission
+from workbench.claude.manifest import Content, JobFolder, Manifest, ManifestImage, State, Submission
 from workbench.claude.prepare import prepare
 from workbench.claude.question import MAX_TOKENS, Question
 from workbench.claude.status import UNSURE_ADVICE, Standing, Status
@@ -26,6 +26,7 @@ from workbench.errors import ApiError, ImageError, Kind, UnsureError
 from workbench.facts.table import facts
 from workbench.geometry.spaces import Size
 from workbench.io.images.opening import DEFAULT_DPI
+from workbench.plurals import counted
 from workbench.work import each, progress
 
 # Well under the API's limit, as a batch is in memory three times over while the SDK sends it.
@@ -101,7 +102,9 @@ class BatchJob:
             self._refresh()
             due = self._due(resend_unusable, resend_unsure)
             if shrunk := sum(standing.size != standing.entry.sent for standing in due):
-                message = f"{shrunk:,} images were refused as too large and go again smaller. {OUT_OF_DATE}"
+                message = (
+                    f"refused as too large, and sent again smaller: {counted(shrunk, 'image')}. {OUT_OF_DATE}"
+                )
                 warnings.warn(message, stacklevel=2)
             number = max((submission.number for submission in self._store.submissions()), default=0)
             batch: list[_Request] = []
@@ -246,7 +249,9 @@ class BatchJob:
     def _reported(self) -> Status:
         status = self.status()
         if unsure := status.counts["unsure"]:
-            warnings.warn(f"the fate of {unsure:,} images is not known. {UNSURE_ADVICE}", stacklevel=3)
+            warnings.warn(
+                f"the fate of {counted(unsure, 'image')} is not known. {UNSURE_ADVICE}", stacklevel=3
+            )
         return status
 
 
@@ -256,7 +261,9 @@ def _batch_bytes(platform: str) -> int:
     return limit
 
 
-def _request(root: Path, question: Question, dpi: float, task: tuple[Entry, Content, Size]) -> _Request | str:
+def _request(
+    root: Path, question: Question, dpi: float, task: tuple[ManifestImage, Content, Size]
+) -> _Request | str:
     """The entry's request, or why there can be none."""
     entry, content, size = task
     try:

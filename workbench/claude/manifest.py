@@ -54,7 +54,7 @@ class Content(msgspec.Struct, frozen=True):
     stamp: tuple[int, ...]
 
 
-class Entry(msgspec.Struct, omit_defaults=True):
+class ManifestImage(msgspec.Struct, omit_defaults=True):
     """One image or page. `id` is its `custom_id`, and entries with the same content share it."""
 
     id: str
@@ -78,7 +78,7 @@ class Manifest(msgspec.Struct):
     images: str
     """The image folder: absolute, or relative to the job's folder."""
     files: dict[str, Content]
-    entries: list[Entry]
+    entries: list[ManifestImage]
     ids: dict[str, list[str]] = {}
     """By content and page, the ids that any plan has given. Version 1 gave each file its own."""
 

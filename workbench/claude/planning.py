@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from workbench.claude.manifest import VERSION, Content, Entry, JobFolder, Manifest, State, Submission
+from workbench.claude.manifest import VERSION, Content, JobFolder, Manifest, ManifestImage, State, Submission
 from workbench.claude.question import Question
 from workbench.claude.sources import files_in, is_folder, pages_of
 from workbench.data.picture import Picture
@@ -51,7 +51,7 @@ def plan(store: JobFolder, images: Any, question: Question, dpi: float) -> None:
             if content:
                 manifest.files[name] = content
             for number, page in enumerate(pages, 1):
-                entry = Entry(ids.of(name, number, content), name, number)
+                entry = ManifestImage(ids.of(name, number, content), name, number)
                 if isinstance(page, Picture):
                     entry.sent = tier.resize(page.size)
                 else:
@@ -91,7 +91,7 @@ class _Ids:
         return min(known, key=lambda custom_id: _BEST_FIRST.index(self._states.get(custom_id, "unsent")))
 
 
-def as_planned(root: Path, entry: Entry, content: Content, dpi: float) -> Picture:
+def as_planned(root: Path, entry: ManifestImage, content: Content, dpi: float) -> Picture:
     """The entry's picture, or an error if its file has changed since the job was planned."""
     picture = open_image(root / entry.image, entry.page, dpi)
     if _content(picture, content).sha256 != content.sha256:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
 from workbench.claude.client import size_wanted
-from workbench.claude.manifest import Entry, Outcome, State, Submission
+from workbench.claude.manifest import ManifestImage, Outcome, State, Submission
 from workbench.geometry.spaces import Size
 
 UNSURE_ADVICE = (
@@ -17,7 +17,7 @@ UNSURE_ADVICE = (
 
 
 class Standing(NamedTuple):
-    entry: Entry
+    entry: ManifestImage
     outcome: Outcome
     submission: Submission | None
     """The one that holds the entry's answer, or else the last that it was sent in."""
@@ -35,7 +35,7 @@ class Status:
     standings: list[Standing]
 
     @classmethod
-    def of(cls, entries: list[Entry], submissions: list[Submission]) -> Status:
+    def of(cls, entries: list[ManifestImage], submissions: list[Submission]) -> Status:
         deciding: dict[str, Submission] = {}
         for submission in submissions:
             for custom_id in submission.sent:

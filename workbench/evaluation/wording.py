@@ -107,7 +107,7 @@ def unscored_lines(scores: Scores) -> list[str]:
     others = [item for row, item in enumerate(scores.items) if row not in scored]
     if not others:
         return []
-    amount = f"{len(others):,} of {len(scores.items):,} results"
+    amount = f"{len(others):,} of {counted(len(scores.items), 'result')}"
     return [f"Not scored, for want of truth: {amount}, such as {others[0].name}."]
 
 

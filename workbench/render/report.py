@@ -12,6 +12,7 @@ from typing import BinaryIO, Protocol
 from workbench.data.item import Item
 from workbench.errors import ImageError
 from workbench.geometry.readings import RESIZED
+from workbench.plurals import counted
 from workbench.render.diagnosis_figure import fix_figure
 from workbench.render.doubts import CROP_SIZE, marked_texts, places, remark
 from workbench.render.drawing import Figure
@@ -38,7 +39,7 @@ _HEAD = """<!doctype html>
 """
 
 
-class Diagnosed(Protocol):
+class ReportedDiagnosis(Protocol):
     change: str | None
 
     @property
@@ -53,7 +54,7 @@ class Diagnosed(Protocol):
 def write_report(
     file: BinaryIO,
     review: Review,
-    diagnosis: Diagnosed,
+    diagnosis: ReportedDiagnosis,
     executor: Executor | None,
     opening: Iterable[str] | None = None,
 ) -> None:
@@ -63,7 +64,7 @@ def write_report(
 
 
 def _parts(
-    review: Review, diagnosis: Diagnosed, executor: Executor | None, opening: Iterable[str] | None
+    review: Review, diagnosis: ReportedDiagnosis, executor: Executor | None, opening: Iterable[str] | None
 ) -> Iterator[str]:
     style = Path(__file__).with_name("report.css").read_text("utf-8")
     title = escape(f"Review of {review.dataset.source.name if review.dataset.source else 'a batch'}")
@@ -96,7 +97,7 @@ def _parts(
 
 def _fix(review: Review, fix: Fix) -> Iterator[str]:
     event = fix.event
-    extent = f"{len(fix.indices):,} of {len(review.items):,} items"
+    extent = f"{len(fix.indices):,} of {counted(len(review.items), 'item')}"
     yield f"<h2>Fix applied: {escape(event.cause)} <small>{extent}</small></h2>"
     yield f"<p>What was found before the fix. {escape(event.explanation)}</p>"
     if event.change:
@@ -114,7 +115,7 @@ def _fix(review: Review, fix: Fix) -> Iterator[str]:
 def _values(review: Review, executor: Executor | None) -> Iterator[str]:
     values = list(review.all_values(range(len(review.items))))
     verified = review.count_verified(range(len(review.items)))
-    yield f"<h2>Values <small>{verified:,} of {len(review.items):,} items verified</small></h2>"
+    yield f"<h2>Values <small>{verified:,} of {counted(len(review.items), 'item')} verified</small></h2>"
     yield f"<p>{escape(sentence(tally(value for _, value in values)))}</p>"
     doubts = [(review.items[index], value) for index, value in values if value.is_doubt]
     if doubts:

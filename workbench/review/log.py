@@ -35,7 +35,7 @@ _LONGEST_TRUST = 1.0
 """Seconds after which the file is read even if it looks unchanged, as a network drive may lag."""
 
 
-class Entry(NamedTuple):
+class SavedEvent(NamedTuple):
     sequence: int
     event: Event
     saved: str
@@ -52,7 +52,7 @@ class Bookmark(NamedTuple):
 
 
 class News(NamedTuple):
-    entries: list[Entry]
+    entries: list[SavedEvent]
     bookmark: Bookmark
     restart: bool = False
     """Whether the file was replaced or deleted, so that `entries` are all that it holds."""
@@ -64,7 +64,7 @@ class MemoryLog:
     path = None
 
     def __init__(self) -> None:
-        self._entries: list[Entry] = []
+        self._entries: list[SavedEvent] = []
 
     def read(self, bookmark: Bookmark) -> News:
         return News(self._entries[bookmark.sequence :], Bookmark(len(self._entries)))
@@ -72,7 +72,7 @@ class MemoryLog:
     def append(self, events: Sequence[Event], after: int) -> bool:
         if after != len(self._entries):
             return False
-        self._entries += [Entry(after + n, event, "") for n, event in enumerate(events, 1)]
+        self._entries += [SavedEvent(after + n, event, "") for n, event in enumerate(events, 1)]
         return True
 
 
@@ -104,7 +104,9 @@ class FileLog:
             last = entries[-1][::2] if entries else (0, "")
             if is_same and bookmark.sequence:
                 del entries[0]
-            decoded = [Entry(sequence, _EVENT.decode(event), saved) for sequence, event, saved in entries]
+            decoded = [
+                SavedEvent(sequence, _EVENT.decode(event), saved) for sequence, event, saved in entries
+            ]
         return News(decoded, Bookmark(*last, state, trusted_until), restart=not is_same)
 
     def append(self, events: Sequence[Event], after: int) -> bool:

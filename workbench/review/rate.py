@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from workbench.plurals import counted
 from workbench.review.bounds import most_bad
 from workbench.review.plan import Plan
 
@@ -61,18 +62,17 @@ class ErrorRate:
 
     def _finding(self) -> str:
         confidence, goal = f"{self.plan.confidence * 100:g}%", f"under {self.plan.max_bad * 100:g}%"
+        usable = counted(self.population, "usable item")
         if self.unreviewed == self.sampled:
             return (
-                f"Nothing in the random sample is reviewed yet. Its {self.sampled:,} items can show that "
-                f"{goal} of the {self.population:,} usable items are bad, with {confidence} confidence."
+                f"Nothing in the random sample is reviewed yet. Its {counted(self.sampled, 'item')} can "
+                f"show that {goal} of the {usable} are bad, with {confidence} confidence."
             )
         # Rounded up, so that the sentence never claims more than the bound does.
         share = f"{math.ceil(self.upper * 10_000 - 1e-6) / 100:g}%"
         counts = {"good": self.good, "bad": self.bad, "unsure": self.unsure, "unreviewed": self.unreviewed}
         tally = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count or name == "bad")
-        sentences = [
-            f"With {confidence} confidence, at most {share} of the {self.population:,} usable items are bad"
-        ]
+        sentences = [f"With {confidence} confidence, at most {share} of the {usable} are bad"]
         if self._is_refuted:
             sentences[0] += f", but {self.known_bad:,} are known to be, so the goal of {goal} is not met."
         else:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from workbench.data.item import Item
 from workbench.data.marks import Mark
+from workbench.plurals import counted
 from workbench.text.checks import Check
 
 STATUSES = ("match", "moved", "differs", "unreadable")
@@ -77,7 +78,7 @@ def sentence(counts: Counter[str]) -> str:
     total = counts.total()
     if not total:
         return "No mark has a text, so no value was checked."
-    parts = [f"{counts['match'] + counts['confirmed']:,} of {total:,} values confirmed"]
+    parts = [f"{counts['match'] + counts['confirmed']:,} of {counted(total, 'value')} confirmed"]
     if counts["confirmed"]:
         parts[0] += f" ({counts['confirmed']:,} by a person)"
     phrases = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from workbench.agents.cache import Usage, settings_of, shared_messages, simulate, tokens_of
+from workbench.agents.cache import InputTokens, settings_of, shared_messages, simulate, tokens_of
 from workbench.agents.rules.finding import Finding, Keyed, error_if, once
 from workbench.agents.run import Run
 from workbench.claude.cost import dollars
@@ -122,19 +122,19 @@ def _breaks(run: Run) -> Iterator[Break]:
         added = run.transcript.messages[before.position : now.position]
         new = sum(tokens_of(message.blocks, known_tier(model) or Tier.named("high")) for message in added)
         lost = max(0, min(earlier.cached, sum(usage) - new) - usage.read)
-        paid = (Usage(write_1h=lost) if hourly else Usage(write_5m=lost)).cost(model)
-        saved = Usage(read=lost).cost(model)
+        paid = (InputTokens(write_1h=lost) if hourly else InputTokens(write_5m=lost)).cost(model)
+        saved = InputTokens(read=lost).cost(model)
         if lost or change.pruned or change.rule not in ("lookback", "images-toggled"):
             yield Break(number, change, lost, None if paid is None or saved is None else paid - saved)
 
 
-def _logged(request: Request) -> Usage | None:
+def _logged(request: Request) -> InputTokens | None:
     """What the response said was billed, if it says how much was read."""
     usage = request.usage
     if "cache_read_input_tokens" not in usage:
         return None
     written = usage.get("cache_creation_input_tokens", 0)
-    return Usage(usage["cache_read_input_tokens"], written, plain=usage.get("input_tokens", 0))
+    return InputTokens(usage["cache_read_input_tokens"], written, plain=usage.get("input_tokens", 0))
 
 
 def _change(before: Request, now: Request) -> Change | None:

@@ -10,6 +10,7 @@ from workbench.agents.run import Run
 from workbench.facts.limits import Limits, Load
 from workbench.facts.table import facts
 from workbench.io.transcripts.form import Image, Message
+from workbench.plurals import counted
 
 _PRUNE = "Prune old screenshots with wb.history.prune, or start a new conversation."
 _SHRINK = {"image-side": "Shrink it before sending.", "image-bytes": "Shrink it, or send it as a JPEG."}
@@ -53,7 +54,7 @@ def _image(image: Image, limits: Limits) -> Iterator[Fault]:
 def _request(run: Run, load: Load, side: int, limits: Limits) -> Iterator[Fault]:
     api, verbatim = facts()["api"], run.transcript.verbatim
     holds = "The request holds" if verbatim else "If nothing was pruned, the request holds"
-    holds += f" {load.images} images and {load.length / 1e6:.1f} MB"
+    holds += f" {counted(load.images, 'image')} and {load.length / 1e6:.1f} MB"
     for limit, message in limits.request_breaches(load):
         cause = f"{holds}; the API takes none with {message}."
         if limit == "many-images":

@@ -29,7 +29,7 @@ Query = dict[str, Any]
 """`view`, `filters`, `crops`, and a `serial` that the browser changes to have the items listed afresh."""
 
 
-class Page(NamedTuple):
+class ListedPage(NamedTuple):
     indices: list[int]
     number: int
     pages: int
@@ -84,7 +84,7 @@ class Listing:
             "status": list(STATUSES) if self.review.is_verified else [],
         }
 
-    def page(self, query: Query, number: int = 0, around: int | str | None = None) -> Page:
+    def page(self, query: Query, number: int = 0, around: int | str | None = None) -> ListedPage:
         """A page by its number; or the one that holds the item `around`, or the first "unjudged" one."""
         listed = self._list(query)
         indices, size, cursor = listed.indices, self._page_size(query), 0
@@ -94,7 +94,7 @@ class Listing:
         pages = max(1, math.ceil(len(indices) / size))
         number = min(number, pages - 1)
         on_page = list(indices[number * size : (number + 1) * size])
-        return Page(on_page, number, pages, len(indices), cursor, listed.scored)
+        return ListedPage(on_page, number, pages, len(indices), cursor, listed.scored)
 
     def first_unjudged(self, query: Query) -> int | None:
         return next((index for index in self._list(query).indices if self._awaits_verdict(index)), None)

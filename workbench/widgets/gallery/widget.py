@@ -15,6 +15,7 @@ from PIL import Image
 from workbench.diagnosis.suspicion import suspicion
 from workbench.errors import ImageError, InputError, StorageError
 from workbench.geometry.spaces import Rect
+from workbench.plurals import counted
 from workbench.render import stills
 from workbench.render.item_layers import ItemLayers
 from workbench.render.scene import STYLES
@@ -50,7 +51,7 @@ class Gallery(Shown):
 
     def __repr__(self) -> str:
         view = self.query["view"]
-        return f"Gallery: {TITLES[view].lower()}, {len(self.listing.views()[view]):,} items"
+        return f"Gallery: {TITLES[view].lower()}, {counted(len(self.listing.views()[view]), 'item')}"
 
 
 class GalleryWidget(Deciding, Widget):
