@@ -6,6 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from workbench.io.replies.message import read_reply
+from workbench.io.replies.reply_text import read_text
 
 NAMES = """total name position location box size point center page image type text value date ssn color x y
     width wages comments address Größe 合計 line-1 error fields""".split()
@@ -84,3 +85,22 @@ def test_a_cut_off_reply_is_a_problem_and_shows_no_box_that_it_does_not_hold(rep
     read = read_reply(text[: data.draw(st.integers(0, len(text) - 1))])
     assert read.problem
     assert all(box in boxes for box in read.marks.tolist())
+
+
+WORDS = st.sampled_from(["", "total", "12.50", "[1, 2, 3, 4]", "{x}", 'a "b"', "合計", "items"])
+OPTIONAL_KEYS = {"label": WORDS, "value": WORDS | st.none(), "text": WORDS}
+OPTIONAL_KEYS |= {"score": st.sampled_from([1, 0.25]), "confidence": st.sampled_from([0, "high"])}
+
+
+@given(
+    st.lists(st.fixed_dictionaries({"bbox": st.just([1, 2, 30, 40.5])}, optional=OPTIONAL_KEYS), max_size=2),
+    st.booleans(),
+)
+def test_the_quick_reader_of_listed_boxes_agrees_with_the_full_search(boxes, is_wrapped):
+    text = json.dumps({"boxes": boxes} if is_wrapped else boxes)
+    assert read_reply(text) == read_text(text)
+
+
+def test_a_repeated_text_is_not_lost_by_the_quick_reader():
+    text = '[{"bbox": [1, 2, 3, 4], "value": "a", "value": "b"}]'
+    assert read_reply(text) == read_text(text)

@@ -79,7 +79,26 @@ class Table:
             )
             for line, row in self.rows
         )
+        positions = list(
+            columns.apply({name: position for position, name in enumerate(self.header)}).values()
+        )
+        if all(isinstance(position, int) for position in positions):
+            return _RenamedTable(
+                header, rows, self.row_word, self.delimiter, self.problems, source=self, positions=positions
+            )
         return Table(header, rows, self.row_word, self.delimiter, self.problems)
+
+
+@dataclass(kw_only=True)
+class _RenamedTable(Table):
+    """Each of its columns is a whole column of another table, so its blocks need no work on each row."""
+
+    source: Table
+    positions: Sequence[int]
+
+    def blocks(self) -> Iterator[RowBlock]:
+        for block in self.source.blocks():
+            yield RowBlock(block.lines, [block.columns[position] for position in self.positions])
 
 
 def blocks_of(numbered_rows: Rows, width: int) -> Iterator[RowBlock]:

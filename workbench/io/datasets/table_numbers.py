@@ -41,6 +41,18 @@ def _plain_numbers(lines: str) -> Floats | None:
     return None if (np.abs(numbers) > LARGEST_NUMBER).any() else numbers
 
 
+def _typed_numbers(cells: Sequence[Any]) -> Floats | None:
+    """The same for the cells of a table with types, if each is a coordinate or None."""
+    if not set(map(type, cells)) <= {int, float, type(None)}:
+        return None
+    try:
+        numbers = np.array(cells, float)
+    except OverflowError:
+        return None
+    coordinates = np.count_nonzero(np.abs(numbers) <= LARGEST_NUMBER)
+    return numbers if coordinates + cells.count(None) == len(cells) else None
+
+
 class NumberColumns:
     """Collects columns of numbers. A cell such as 1.234 waits until the whole file has shown its style."""
 
@@ -53,16 +65,18 @@ class NumberColumns:
         self._waiting: list[tuple[int, int, Any]] = []
 
     def extend(self, column: int, cells: Sequence[Any]) -> None:
-        numbers = self._columns[column]
         try:
             text = cells.joined if isinstance(cells, TextColumn) else "\n".join(cells)
         except TypeError:  # Some of the cells are not text.
-            text = "?"
-        if len(text) == len(cells) - 1 and text != "?":
-            self._empty[column] += len(cells)
-            return
+            text, plain = "", _typed_numbers(cells)
+        else:
+            if len(text) == len(cells) - 1:
+                self._empty[column] += len(cells)
+                return
+            plain = _plain_numbers(text)
         self._store_empty(column)
-        if (plain := _plain_numbers(text)) is not None and len(plain) == len(cells):
+        numbers = self._columns[column]
+        if plain is not None and len(plain) == len(cells):
             self._decimal_marks.update(mark for mark in ".," if mark in text)
             numbers.frombytes(plain.tobytes())
             return

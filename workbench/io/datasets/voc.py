@@ -44,19 +44,19 @@ def _record(name: str, path: Path, root: Element) -> TruthRecord:
     marks: list[Mark] = []
     difficult: list[Mark] = []
     for number, element in enumerate(root.findall("object"), 1):
-        corners = [_number(element.findtext(f"bndbox/{edge}")) for edge in _EDGES]
+        box = element.find("bndbox")  # A path such as "bndbox/xmin" takes ten times as long.
+        corners = [_number(None if box is None else box.findtext(edge)) for edge in _EDGES]
         for edge, value in zip(_EDGES, corners, strict=True):
             if not abs(value) <= LARGEST_NUMBER:
                 raise InputError(f"object {number} of {path} has no number for <{edge}> in its <bndbox>")
         is_difficult = element.findtext("difficult", "").strip().lower() in ("1", "true")
         (difficult if is_difficult else marks).append(Mark(corners, element.findtext("name", "").strip()))
     size = tuple(_number(root.findtext(f"size/{edge}")) for edge in ("width", "height"))
+    is_measured = all(edge > 0 for edge in size)  # Tools write 0 for a file that they cannot measure.
     return TruthRecord(
         name,
         Marks(marks),
-        size=size
-        if all(edge > 0 for edge in size)
-        else None,  # Tools write 0 for a file they cannot measure.
+        size=size if is_measured else None,
         ignored=Marks(difficult),
         has_suffix=False,
         other_name=PureWindowsPath(root.findtext("filename", "").strip()).name,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from workbench.checks import LARGEST_NUMBER
 from workbench.data.marks import DETAILS, Marks
@@ -32,6 +33,17 @@ class _SpelledBox(msgspec.Struct, forbid_unknown_fields=True, gc=False):
         return self.x1, self.y1, self.x2, self.y2
 
 
+class _DescribedBox(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    """A box with what Claude read in it, or how sure it is."""
+
+    bbox: tuple[Number, Number, Number, Number]
+    label: str | UnsetType = UNSET
+    value: str | UnsetType = UNSET
+    text: str | UnsetType = UNSET
+    score: Number | UnsetType = UNSET
+    confidence: Number | UnsetType = UNSET
+
+
 class RecordedBox(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     """A box as the records format has it."""
 
@@ -53,6 +65,11 @@ class _SpelledAnswer(msgspec.Struct, forbid_unknown_fields=True):
     boxes: list[_SpelledBox]
 
 
+class _DescribedAnswer(msgspec.Struct, forbid_unknown_fields=True):
+    boxes: list[_DescribedBox]
+
+
+_DESCRIBED = msgspec.json.Decoder(_DescribedAnswer | list[_DescribedBox])
 _SPELLED = msgspec.json.Decoder(_SpelledAnswer | list[_SpelledBox])
 _LISTED = msgspec.json.Decoder(_ListedAnswer | list[ListedBox])
 
@@ -63,12 +80,36 @@ def listed_marks(text: str) -> Marks | None:
     first_key = '"x1"' if is_spelled else '"bbox"'
     try:
         answer = (_SPELLED if is_spelled else _LISTED).decode(text)
+    except msgspec.ValidationError:
+        return _described_marks(text)
     except (ValueError, RecursionError):
         return None
     boxes = answer if isinstance(answer, list) else answer.boxes
     if text.count("{") != len(boxes) + (boxes is not answer) or text.count(first_key) != len(boxes):
         return None  # A key is repeated, and the decoder kept only its last value.
     return pack_listed(boxes)
+
+
+def _described_marks(text: str) -> Marks | None:
+    try:
+        answer = _DESCRIBED.decode(text)
+    except (ValueError, RecursionError):
+        return None
+    boxes = answer if isinstance(answer, list) else answer.boxes
+    texts = [box.text if box.value is UNSET else box.value for box in boxes]
+    scores = [box.confidence if box.score is UNSET else box.score for box in boxes]
+    labels = [box.label for box in boxes]
+    label_count, text_count, score_count = (len(boxes) - own.count(UNSET) for own in (labels, texts, scores))
+    strings = (boxes is not answer) + len(boxes) + 2 * label_count + 2 * text_count + score_count
+    if text.count('"') != 2 * strings:
+        return None  # A key is repeated, or a box has two texts or two scores, of which one is a field.
+    known = [None if one is UNSET else one for one in texts]
+    details: dict[str, list[Any]] = {
+        "text": known,
+        "score": [None if one is UNSET else float(one) for one in scores],
+    }
+    named = [(own or "") if label is UNSET else label for label, own in zip(labels, known, strict=True)]
+    return Marks.from_columns(_corners(boxes), named, details=details)
 
 
 def pack_listed(boxes: Sequence[ListedBox | _SpelledBox]) -> Marks:
@@ -84,7 +125,7 @@ def pack_recorded(boxes: Sequence[RecordedBox]) -> Marks:
     return Marks.from_columns(_corners(boxes), labels)
 
 
-def _corners(boxes: Sequence[ListedBox | _SpelledBox | RecordedBox]) -> list[float]:
+def _corners(boxes: Sequence[ListedBox | _SpelledBox | _DescribedBox | RecordedBox]) -> list[float]:
     check_count(len(boxes))
     numbers: list[float] = []
     for box in boxes:
