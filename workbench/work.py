@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -65,12 +65,36 @@ def each(
 
 
 def progress(values: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
-    """Show a bar on stderr once the loop has run for two seconds, if a person is watching."""
-    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+    """Show a bar once the loop has run for two seconds, if a person is watching."""
+    if not (sys.stderr.isatty() or _in_notebook()):
         return values
     from tqdm import tqdm
 
     if total is None and isinstance(values, Sized):
         total = len(values)
-    bar: Iterable[T] = tqdm(values, what, total, leave=False, delay=2, mininterval=0.25, unit="")
+    file: Any = _NotebookLine() if _in_notebook() else sys.stderr
+    bar: Iterable[T] = tqdm(values, what, total, leave=False, file=file, delay=2, mininterval=0.25, unit="")
     return bar
+
+
+def _in_notebook() -> bool:
+    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    return hasattr(shell, "kernel")
+
+
+class _NotebookLine:
+    """A line of a cell's output that each write replaces. On stderr, the bar would leave a red stripe."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._handle: Any = None
+
+    def write(self, text: str) -> None:
+        from IPython.display import display
+
+        line = {"text/plain": text.strip()}
+        if self._handle is not None:
+            self._handle.update(line, raw=True)
+        elif text.strip():
+            self._handle = display(line, raw=True, display_id=True)

@@ -111,7 +111,9 @@ def comparison_figure(
             f"{found.value:+.3f}", (found.value, row), (0, 6), textcoords="offset points", ha="center", size=9
         )
     left.margins(x=0.15)
-    _style(left, "After minus before, with 95% intervals", [METRIC_NAMES[name] for name in differences])
+    has_intervals = any(found.images >= LEAST_IMAGES for found in differences.values())
+    title = "After minus before, " + ("with 95% intervals" if has_intervals else "on too few images to tell")
+    _style(left, title, [METRIC_NAMES[name] for name in differences])
 
     rows = np.arange(len(before))
     runs = ("Before", before, -0.19, STYLES["before"]), ("After", after, 0.19, STYLES["right"])

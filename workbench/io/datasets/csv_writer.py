@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from workbench.data.dataset import ReviewedItem
-from workbench.io.datasets.columns import (
+from workbench.io.datasets.export_columns import (
     COLUMNS,
     MarkColumns,
     as_json,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas
 
 from workbench.data.dataset import ReviewedItem
-from workbench.io.datasets.columns import (
+from workbench.io.datasets.export_columns import (
     COLUMNS,
     DETAIL_COLUMNS,
     ITEM_COLUMNS,

@@ -15,10 +15,10 @@ from workbench.io.datasets.coco_writer import write_coco
 from workbench.io.datasets.csv_writer import write_csv
 from workbench.io.datasets.export_folder import export_folder
 from workbench.io.datasets.export_images import require_distinct, write_images
-from workbench.io.datasets.label_studio import LOCAL_FILES, write_tasks
+from workbench.io.datasets.label_studio_writer import LOCAL_FILES, write_tasks
 from workbench.io.datasets.records_writer import write_records
 from workbench.io.datasets.training import Classes, TrainingSet
-from workbench.io.datasets.yolo import write_yolo
+from workbench.io.datasets.yolo_writer import write_yolo
 from workbench.io.disk import atomic
 from workbench.work import progress
 

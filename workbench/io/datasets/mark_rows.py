@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from workbench.data.marks import Marks
 from workbench.errors import ReplyError
 from workbench.geometry.spaces import Floats
-from workbench.io.datasets.columns import CHECK_COLUMNS
+from workbench.io.datasets.export_columns import CHECK_COLUMNS
 from workbench.io.datasets.extent_or_size import MayBeSize
 from workbench.io.datasets.table import DETAIL_NAMES, ITEM_NAMES, Layout, Table
 from workbench.io.datasets.table_cells import ColumnBuilder

@@ -14,7 +14,7 @@ from workbench.data.item import Item, Problem
 from workbench.data.picture import FIRST_PAGE, Picture
 from workbench.errors import ImageError, InputError, Kind
 from workbench.facts.models import model_and_tier
-from workbench.io.datasets.coco import RenderedRecord
+from workbench.io.datasets.coco_reader import RenderedRecord
 from workbench.io.datasets.extent_or_size import UnsettledRecord
 from workbench.io.datasets.finder import Finder
 from workbench.io.datasets.logs import sent_size

@@ -11,7 +11,7 @@ from typing import Any
 
 from workbench.errors import InputError
 from workbench.facts.table import facts
-from workbench.io.datasets import coco, csv_reader, typed_tables
+from workbench.io.datasets import coco_reader, csv_reader, typed_tables
 from workbench.io.datasets.column_map import ColumnMap, Columns
 from workbench.io.datasets.records import LineDecoder, Record, broken, record_from
 from workbench.io.datasets.table import Table, layout_of, table_of_dicts
@@ -104,8 +104,8 @@ class Source:
         for word, number, value in values:
             if isinstance(value, Record):
                 yield value
-            elif coco.is_coco(value):
-                yield from coco.read_coco(value)
+            elif coco_reader.is_coco(value):
+                yield from coco_reader.read_coco(value)
             elif _is_one_mark(value := self._mapped(value)):
                 single_marks.append((number, dict(value)))
             else:

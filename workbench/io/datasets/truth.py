@@ -9,10 +9,10 @@ from typing import Any
 from workbench.data.item import Item
 from workbench.data.truth import Task, Truth, TruthFile
 from workbench.errors import InputError, Kind, SpaceError
-from workbench.io.datasets.coco import is_coco
+from workbench.io.datasets.coco_reader import is_coco
 from workbench.io.datasets.label_studio_reader import is_label_studio
 from workbench.io.datasets.records import Unreadable
-from workbench.io.datasets.screenspot import is_screenspot
+from workbench.io.datasets.screenspot_reader import is_screenspot
 from workbench.io.datasets.sources import Source, path_of
 from workbench.io.datasets.truth_join import join
 from workbench.io.datasets.truth_sources import read_truth_file

@@ -13,11 +13,11 @@ from workbench.data.truth import TruthFile, TruthRecord
 from workbench.errors import InputError, Kind
 from workbench.facts.table import facts
 from workbench.geometry.spaces import Rect
-from workbench.io.datasets import coco
+from workbench.io.datasets import coco_reader
 from workbench.io.datasets.extent_or_size import UnsettledRecord
 from workbench.io.datasets.label_studio_reader import is_label_studio, read_label_studio
 from workbench.io.datasets.records import LoggedRecord, Record, Unreadable
-from workbench.io.datasets.screenspot import is_screenspot, read_screenspot
+from workbench.io.datasets.screenspot_reader import is_screenspot, read_screenspot
 from workbench.io.datasets.sources import Source, path_of
 from workbench.io.json_lines import BrokenLine, read_json
 from workbench.io.replies.pages import by_page
@@ -50,7 +50,7 @@ def _from_path(source: Any, path: Path, has_pages: bool) -> TruthFile:
         return _from_folder(path)
     if suffix in _JSON_SUFFIXES and path.is_file():
         text = TextFile(str(path))
-        if suffix == ".json" and (records := coco.decode_coco(text)) is not None:
+        if suffix == ".json" and (records := coco_reader.decode_coco(text)) is not None:
             return _from_coco(records)
         with closing(_json_rows(text)) as rows:
             first = next(rows, None)
@@ -61,7 +61,7 @@ def _from_path(source: Any, path: Path, has_pages: bool) -> TruthFile:
 
 def _from_folder(path: Path) -> TruthFile:
     """A folder, or the one file that stands for it."""
-    from workbench.io.datasets.voc import read_voc
+    from workbench.io.datasets.voc_reader import read_voc
     from workbench.io.datasets.yolo_reader import read_yolo
 
     if path.suffix.lower() == ".xml" and not path.is_dir():
@@ -73,8 +73,8 @@ def _from_folder(path: Path) -> TruthFile:
     if (yolo := read_yolo(folder, files[".txt"], description)).records or description:
         return yolo
     rows = [_sound(row) for file in files[".json"].values() for row in _json_rows(TextFile(str(file)))]
-    if rows and (_needs_all_rows(rows[0]) or (len(rows) == 1 and coco.is_coco(rows[0]))):
-        return _from_values(rows[0] if coco.is_coco(rows[0]) else rows, has_pages=False)
+    if rows and (_needs_all_rows(rows[0]) or (len(rows) == 1 and coco_reader.is_coco(rows[0]))):
+        return _from_values(rows[0] if coco_reader.is_coco(rows[0]) else rows, has_pages=False)
     raise InputError("it has no Pascal VOC, YOLO or ScreenSpot files; name the file that holds the truth")
 
 
@@ -121,8 +121,8 @@ def _is_exported(row: Any) -> bool:
 
 
 def _from_values(values: Any, has_pages: bool) -> TruthFile:
-    if coco.is_coco(values):
-        return _from_coco(coco.read_coco(values))
+    if coco_reader.is_coco(values):
+        return _from_coco(coco_reader.read_coco(values))
     rows = [values] if isinstance(values, Mapping) else values
     if not (isinstance(rows, list | tuple) and rows and isinstance(rows[0], Mapping)):
         return _from_records(Source(values), has_pages)
@@ -144,7 +144,9 @@ def _is_rejected(row: Any) -> bool:
 
 def _from_coco(records: Iterable[Record]) -> TruthFile:
     """COCO breaks ties between scores in the order of the image ids, so the truth keeps that order."""
-    ordered = sorted(records, key=lambda record: record.rank if isinstance(record, coco.CocoRecord) else -1)
+    ordered = sorted(
+        records, key=lambda record: record.rank if isinstance(record, coco_reader.CocoRecord) else -1
+    )
     return _from_records(ordered, has_pages=False)
 
 
@@ -178,9 +180,9 @@ def _truth_record(record: Record, marks: Marks, page: int | None) -> TruthRecord
     truth.fields = record.fields
     if record.crop and len(record.crop) == 4:
         truth.crop = Rect(*map(int, record.crop))
-    if isinstance(record, coco.CocoRecord):
+    if isinstance(record, coco_reader.CocoRecord):
         truth.ignored = record.crowds
-    if isinstance(record, coco.RenderedRecord):
+    if isinstance(record, coco_reader.RenderedRecord):
         truth.other_name = record.copy
     if not is_mapped(record) or isinstance(record, UnsettledRecord):
         truth.reply = record

@@ -11,7 +11,7 @@ function render({ model, el }) {
 
   function draw() {
     const { text, change, canApply, applied, verdict: tone } = model.get("data");
-    if (applied) verdict.show(explained(`Fix applied. It was: ${text}`, change), "aligned", button("Undo the fix", request("undo")));
+    if (applied) verdict.show(explained(`Fix applied. What was found before it: ${text}`, change), "aligned", button("Undo the fix", request("undo")));
     else verdict.show(explained(text, change), tone, canApply && button("Apply the fix", request("apply"), { class: "cw-primary" }));
   }
 

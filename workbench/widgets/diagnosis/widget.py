@@ -34,5 +34,9 @@ class DiagnosisWidget(Widget):
 
     def picture(self) -> bytes:
         diagnosis = self._diagnosis
-        text = f"Fix applied. It was: {diagnosis.text}" if diagnosis.applied else diagnosis.text
+        text = (
+            f"Fix applied. What was found before it: {diagnosis.text}"
+            if diagnosis.applied
+            else diagnosis.text
+        )
         return to_jpeg(captioned(self.image, f"{text}\n{diagnosis.change or ''}"))

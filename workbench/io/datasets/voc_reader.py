@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from defusedxml import DefusedXmlException, ElementTree
 
@@ -32,7 +32,10 @@ def _parsed(path: Path) -> Element:
     # Tools write the system's encoding without declaring it, or declare one that the parser lacks.
     text = TextFile(str(path)).read().lstrip()
     try:
-        root: Element = ElementTree.fromstring(text)
+        # Its own tree builder is written in Python, and makes elements that are slow to search.
+        parser = ElementTree.DefusedXMLParser(target=TreeBuilder())
+        parser.feed(text)
+        root: Element = parser.close()
     except DefusedXmlException:
         raise InputError(f"{path} declares XML entities, which are not expanded; remove them") from None
     except ParseError as error:
@@ -44,7 +47,7 @@ def _record(name: str, path: Path, root: Element) -> TruthRecord:
     marks: list[Mark] = []
     difficult: list[Mark] = []
     for number, element in enumerate(root.findall("object"), 1):
-        box = element.find("bndbox")  # A path such as "bndbox/xmin" takes ten times as long.
+        box = element.find("bndbox")  # Quicker than a path such as "bndbox/xmin".
         corners = [_number(None if box is None else box.findtext(edge)) for edge in _EDGES]
         for edge, value in zip(_EDGES, corners, strict=True):
             if not abs(value) <= LARGEST_NUMBER:
