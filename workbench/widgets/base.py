@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -45,6 +46,8 @@ class Widget(anywidget.AnyWidget):
         self.showing: dict[str, Any] = {}
         """What the browser last said that it shows, such as the page or the reading."""
         self._last_slow_request: Future[None] | None = None
+        self.last_answered: float | None = None
+        """When the browser was last answered, by `time.monotonic`. None until it has shown the widget."""
         self.on_msg(self._receive)
         watcher.watch(self)
 
@@ -60,6 +63,9 @@ class Widget(anywidget.AnyWidget):
     def is_busy(self) -> bool:
         """Whether the browser is waiting for a slow request."""
         return self._last_slow_request is not None and not self._last_slow_request.done()
+
+    def on_mounted(self) -> Answer:
+        return {}
 
     def on_showing(self, **state: Any) -> Answer:
         self.showing = state
@@ -88,6 +94,7 @@ class Widget(anywidget.AnyWidget):
             self._send_to(request, "answer", answer)
         except Exception as error:
             self.send({"id": request, "error": error_text(error)})
+        self.last_answered = time.monotonic()
 
     def _send_to(self, request: str, key: str, answer: Answer) -> None:
         buffers = answer.pop("buffers", None)

@@ -7,5 +7,6 @@ for (const [name, source] of MODULES) {
   if (!addresses.has(linked)) addresses.set(linked, URL.createObjectURL(new Blob([linked], { type: "text/javascript" })));
   byName.set(name, addresses.get(linked));
 }
-const entry = await import([...byName.values()].at(-1));
-export default entry.default;
+// All are asked for at once. Otherwise the browser would find them one level of imports at a time.
+const modules = await Promise.all([...byName.values()].map((address) => import(address)));
+export default modules.at(-1).default;

@@ -24,8 +24,10 @@ _CAPTION = (
     '<small class="cw-caption-of-picture">A picture of this view. Run the cell again to work with it.</small>'
 )
 
-_HEAD_START = 0.75
-"""Seconds that a live widget has to itself, before its first picture is drawn."""
+_QUIET = 0.5
+"""Seconds without a request from the browser after which a widget has loaded, and its picture is drawn."""
+_LONGEST_WAIT = 4.0
+"""Seconds after which it is drawn even if the browser has not shown the widget."""
 
 _NOT_DRAWN = object()
 
@@ -38,23 +40,23 @@ class _Picture:
 
     def __init__(self, widget: Widget, content: Callable[[], dict[str, Any]], text: str) -> None:
         self._widget, self._content, self._lock = widget, content, threading.Lock()
-        self._seen = widget.follow()
-        if _is_person_waiting():
-            self._drawn, self._due = _NOT_DRAWN, time.monotonic() + _HEAD_START
-            first = {"text/plain": text}
-        else:
-            self._drawn, self._due = self._seen, 0.0
-            first = content()
+        self._seen, self._published = widget.follow(), time.monotonic()
+        self._drawn = _NOT_DRAWN if _is_person_waiting() else self._seen
+        first = {"text/plain": text} if self._drawn is _NOT_DRAWN else content()
         self._handle = display(first, raw=True, display_id=True)
 
     def follow(self) -> None:
         with self._lock:
             before, self._seen = self._seen, self._widget.follow()
-            if time.monotonic() < self._due or self._widget.is_busy:
+            if self._widget.is_busy or (self._drawn is _NOT_DRAWN and self._is_loading()):
                 return
             if before == self._seen != self._drawn:
                 self._drawn = self._seen
                 self._redraw()
+
+    def _is_loading(self) -> bool:
+        now, answered = time.monotonic(), self._widget.last_answered
+        return now < self._published + _LONGEST_WAIT and (answered is None or now < answered + _QUIET)
 
     def _redraw(self) -> None:
         try:

@@ -1,6 +1,6 @@
 // A widget's root element: it takes the keys, hides the still picture, and says when the kernel has gone.
 import { h, Message } from "./dom.js";
-import { KERNEL_GONE, whenKernelGoes } from "./kernel.js";
+import { ask, KERNEL_GONE, whenKernelGoes } from "./kernel.js";
 import { keyName } from "./keymap.js";
 
 /** Gives the root, and the function that the view calls when it is removed. */
@@ -21,6 +21,7 @@ export function mount(model, el, name, keymap = null) {
   model.on("change:failure", showFailure);
   showFailure();
   const showPicture = hidePicture(root);
+  ask(model, "mounted").catch(() => {}); // The kernel holds back the still picture until now.
   function dispose() {
     model.off("change:failure", showFailure);
     stopWatching();
