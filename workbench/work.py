@@ -66,20 +66,21 @@ def each(
 
 def progress(values: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
     """Show a bar once the loop has run for two seconds, if a person is watching."""
-    if not (sys.stderr.isatty() or _in_notebook()):
+    if not (sys.stderr.isatty() or kernel_shell()):
         return values
     from tqdm import tqdm
 
     if total is None and isinstance(values, Sized):
         total = len(values)
-    file: Any = _NotebookLine() if _in_notebook() else sys.stderr
+    file: Any = _NotebookLine() if kernel_shell() else sys.stderr
     bar: Iterable[T] = tqdm(values, what, total, leave=False, file=file, delay=2, mininterval=0.25, unit="")
     return bar
 
 
-def _in_notebook() -> bool:
+def kernel_shell() -> Any:
+    """The IPython shell if this is a notebook's kernel, or else None."""
     shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
-    return hasattr(shell, "kernel")
+    return shell if hasattr(shell, "kernel") else None
 
 
 class _NotebookLine:

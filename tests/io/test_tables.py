@@ -258,3 +258,9 @@ def test_a_csv_reads_the_same_wherever_its_blocks_of_lines_end(load, monkeypatch
     assert a.marks.tolist() == [[1.5, 2, 30, 40]] * 5 + [[1, 2, 30, 40.25]] * 5
     assert (b.marks.labels, b.marks.tolist()) == (["x, y", f"two{end}lines"], [[1, 2, 30, 40]] * 2)
     assert c.problem.startswith("line 16 has more cells than the header")
+
+
+def test_a_problem_that_quotes_half_a_character_can_still_be_written(images):
+    stray = {"image_id": "\ud800", "category_id": 1, "bbox": [1, 2, 3, 4]}
+    coco = {"images": [{"id": 1, "file_name": "a.png"}], "annotations": [stray], "categories": []}
+    assert "\\ud800" in wb.load(coco, images).to_pandas()["problem"].iloc[-1]

@@ -108,7 +108,7 @@ class Item(msgspec.Struct, frozen=True, gc=False):
             marks.bare(),
             _model_id(model),
             mapped,
-            problem,
+            problem and Problem(problem.kind, writable(problem.message)),
             id,
             input_tokens,
             pack_json(fields) if fields else b"",

@@ -17,6 +17,7 @@ from IPython.display import display
 
 from workbench.widgets import watcher
 from workbench.widgets.base import Widget, error_text
+from workbench.work import kernel_shell
 
 _CAPTION = (
     "<style>.jp-OutputArea-child:has(.cw-caption-of-picture) + .jp-OutputArea-child:not(:has(.cw-root))"
@@ -69,7 +70,7 @@ class _Picture:
 
 def _is_person_waiting() -> bool:
     """Front ends offer to answer `input()`. Scripts that run a notebook, such as nbconvert, do not."""
-    shell = watcher.kernel_shell()
+    shell = kernel_shell()
     return bool(shell and shell.parent_header.get("content", {}).get("allow_stdin"))
 
 
@@ -79,7 +80,7 @@ def publish(widget: Widget, content: Callable[[], dict[str, Any]], text: str) ->
     display({"text/html": _CAPTION, "text/plain": ""}, raw=True)
     view = {"version_major": 2, "version_minor": 1, "model_id": widget.model_id}
     display({"application/vnd.jupyter.widget-view+json": view, "text/plain": ""}, raw=True)
-    if shell := watcher.kernel_shell():
+    if shell := kernel_shell():
         _forget_on_rerun()
         _BY_CELL.setdefault(shell.parent_header.get("metadata", {}).get("cellId"), []).append(picture)
         watcher.watch(picture)
@@ -91,4 +92,4 @@ def _forget_on_rerun() -> None:
         if info.cell_id is not None:
             _BY_CELL.pop(info.cell_id, None)
 
-    watcher.kernel_shell().events.register("pre_run_cell", forget)
+    kernel_shell().events.register("pre_run_cell", forget)

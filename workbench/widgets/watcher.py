@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, Protocol
 from weakref import WeakSet
 
-from IPython.core.getipython import get_ipython
+from workbench.work import kernel_shell
 
 _INTERVAL = 0.25
 """Seconds between two looks at the logs."""
@@ -21,12 +21,6 @@ class Follower(Protocol):
 
 _FOLLOWERS: WeakSet[Follower] = WeakSet()
 _LOCK = threading.Lock()
-
-
-def kernel_shell() -> Any:
-    """The IPython shell if this is a notebook's kernel, or else None."""
-    shell = get_ipython()
-    return shell if hasattr(shell, "kernel") else None
 
 
 def watch(follower: Follower) -> None:
