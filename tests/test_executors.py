@@ -9,13 +9,14 @@ from dask.distributed import Client, LocalCluster
 from PIL import Image
 
 import workbench as wb
+from tests.making import whole_page
 from tests.text.pages import box_of, grey, pdf, shown
 from workbench.work import each
 
 
 def outcome(batch, report):
     gallery = batch.gallery("all")
-    page = gallery.widget.on_page(gallery.query, 0)
+    page = whole_page(gallery.widget, gallery.query)
     diagnosis = batch.diagnose()
     return batch.suspicion(), diagnosis.explanation, page, batch.report(report, diagnosis).read_bytes()
 

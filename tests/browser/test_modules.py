@@ -11,7 +11,7 @@ MODULES = {
           c} from './parts/one.js'
         import * as two from "./two.js"; import third from "./parts/../three.js";
         const same = "from './nowhere.js'", { late } = await import("./two.js");
-        export default [b, c, two.same, third, late, same];
+        export default { render: () => [b, c, two.same, third, late, same] };
     """,
     "parts/one.js": 'const same = 1; export { same as a }; export { same as c } from "../two.js";',
     "two.js": "export const same = 2, late = 4;",
@@ -25,7 +25,7 @@ def test_every_form_of_import_works_and_modules_keep_their_own_names(lab, tmp_pa
         (tmp_path / name).write_text(source)
     load = """async code => {
         const module = await import(URL.createObjectURL(new Blob([code], { type: "text/javascript" })));
-        return module.default;
+        return module.default.render();
     }"""
     with lab.browser.new_page() as page:
         page.goto(f"{lab.url}/login")

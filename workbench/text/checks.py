@@ -45,5 +45,5 @@ class OcrMissing(InputError):
     def reading(cls, name: str) -> OcrMissing:
         return cls(
             f"{name} has no usable text layer, so reading it needs OCR, which is not installed; "
-            "in the workbench's folder, run: pip install -e '.[ocr]'"
+            "in a clone, run: pip install -e '.[ocr]'; elsewhere: pip install onnxruntime 'rapidocr~=3.10.0'"
         )

@@ -8,5 +8,6 @@ for (const [name, source] of MODULES) {
   byName.set(name, addresses.get(linked));
 }
 // All are asked for at once. Otherwise the browser would find them one level of imports at a time.
-const modules = await Promise.all([...byName.values()].map((address) => import(address)));
-export default modules.at(-1).default;
+const loading = Promise.all([...byName.values()].map((address) => import(address)));
+// anywidget gives up on a script that takes two seconds to load, as on a busy machine. It waits for `render`.
+export default { render: async (context) => (await loading).at(-1).default.render(context) };
