@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 from PIL import Image
 
 import workbench as wb
@@ -54,6 +55,18 @@ def test_outliers_are_found_among_clicks():
     found = diagnose(items)
     assert (found.cause, found.outliers) == ("pixel-ratio", (2, 7))
     assert fixed(found, items[7]) == pytest.approx(SCREENS[7].centres)
+
+
+def test_outliers_are_found_among_clicks_that_land_on_other_things():
+    """Half of the halved clicks hit a word, as on a full screen, so neither image is plainly wrong."""
+    items = [screen.item(points=screen.centres, mapped=True) for screen in SCREENS]
+    for number in (2, 7):
+        image, halved = Image.fromarray(SCREENS[number].pixels), SCREENS[number].centres / 2
+        for place in halved[::2]:
+            ImageDraw.Draw(image).text(place, "Help", 20, ImageFont.load_default(18), "mm")
+        items[number] = SCREENS[number]._replace(pixels=np.asarray(image)).item(points=halved, mapped=True)
+    found = diagnose(items)
+    assert (found.cause, found.outliers) == ("pixel-ratio", (2, 7))
 
 
 def test_the_same_numbers_on_another_image_are_not_moved_with_an_outlier():

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from workbench.diagnosis.decide import Decision, decide, is_convincing
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
-from workbench.diagnosis.hypotheses import Priors
+from workbench.diagnosis.hypotheses import Priors, guesses
 from workbench.diagnosis.misfits import outlier_odds
 from workbench.diagnosis.scores import ScoreTable
 from workbench.diagnosis.search.widen import searched
@@ -46,9 +46,10 @@ def separate(table: ScoreTable) -> tuple[list[Cluster], list[ImageEvidence]]:
     if len(table.images) == 1:
         return [Cluster.of(table)], []
     rest, others = _without_other_frames(table, table.best)
-    if found := _frames_of_poor_images(rest):
-        rest, more = _without_other_frames(rest.plus(found), rest.best)
-        others += more
+    for find_frames in (_guesses_for_doubtful_images, _frames_of_poor_images):
+        if found := find_frames(rest):
+            rest, more = _without_other_frames(rest.plus(found), rest.best)
+            others += more
     if others:
         rest, others = _merged(searched(rest.images, rest.priors), others)
 
@@ -109,6 +110,17 @@ def _merged(rest: ScoreTable, others: list[Cluster]) -> tuple[ScoreTable, list[C
         else:
             images += table.images
     return ScoreTable(images, rest.priors), distinct
+
+
+def _guesses_for_doubtful_images(table: ScoreTable) -> Priors:
+    """The guess that suits each doubtful image best. A table that most images fit has no guesses yet."""
+    main = table.best_hypothesis
+    doubtful = [image for image in table.images if outlier_odds(image, main) >= THRESHOLDS.guess_outlier_odds]
+    if not doubtful:
+        return {}
+    guessed = ScoreTable(doubtful, {None: 0} | guesses(doubtful))
+    best = (guessed.hypotheses[column] for column in guessed.image_ranks().argmax(axis=1))
+    return {guess: guessed.priors[guess] for guess in best if guess not in table.priors}
 
 
 def _frames_of_poor_images(table: ScoreTable) -> Priors:

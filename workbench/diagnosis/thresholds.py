@@ -222,8 +222,10 @@ class Thresholds(NamedTuple):
     """Log odds. On a photograph the odds of the first against the second are the support below this ..."""
     photo_outlier_cost: float = 3
     """Log odds. ... less this much."""
+    guess_outlier_odds: float = -1
+    """Those odds. From here up, the common sizes and pixel ratios are tried on an image."""
     search_outlier_odds: float = 2
-    """Those odds. From here up, an image's own frame is searched for."""
+    """The same. From here up, an image's own frame is searched for."""
     outlier_odds: float = 4.2
     """Log odds. From here up, it is named even if no frame fits it. Three marks can never show this much."""
     outlier_support_per_mark: float = 0.7
