@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
-from PIL import Image
 
 import workbench as wb
 from tests.diagnosis.scenes import fixed, page, scattered

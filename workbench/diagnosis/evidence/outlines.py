@@ -31,8 +31,8 @@ _MARGIN = 24
 STEPS = np.arange(GAPS[0] - _MARGIN, GAPS[-1] + _MARGIN + 1)
 """The steps inward from a side at which its profile is taken."""
 _KERNELS = kernels(GAPS.astype(float)).reshape(len(GAPS), -1)
-_STRIP_COST = 40
-"""Each strip takes as long as if it were this many pixels longer."""
+_RIM = 4
+"""A strip is this many pixels longer than its side."""
 
 Integers = NDArray[np.int_]
 
@@ -78,16 +78,16 @@ class Outlines:
 
     def __init__(self, gray: Pixels) -> None:
         self.size = np.array(gray.shape[::-1])
-        self._levels, self._rimmed = energy_levels(gray), np.pad(gray, 2, "edge")
+        self._levels, self._rimmed = energy_levels(gray), np.pad(gray, (2, 3), "edge")
         self._sums: list[NDArray[np.uint16]] = []
         self._pixels_read = 0
 
     def profiles(self, boxes: Floats) -> Singles:
         """Each kind of energy at each step inward from each side of (n, 4) boxes: (3, n, 4, steps)."""
         lines = np.rint(boxes).astype(int)
-        self._pixels_read += int((np.abs(lines[:, 2:] - lines[:, :2]) + _STRIP_COST).sum()) * len(STEPS)
+        self._pixels_read += int((np.abs(lines[:, 2:] - lines[:, :2]) + _RIM).sum()) * len(STEPS)
         if not self._sums and self._pixels_read > self._rimmed.size:
-            views = (self._rimmed, np.ascontiguousarray(self._rimmed.T))
+            views = (self._rimmed[:-1, :-1], np.ascontiguousarray(self._rimmed[:-1, :-1].T))
             self._sums = [_running(_channels(view, self._levels)) for view in views]
         profiles = np.empty((3, len(boxes), 4, len(STEPS)), np.float32)
         for axis in (0, 1):
@@ -106,16 +106,24 @@ class Outlines:
         return totals
 
     def _from_strips(self, axis: int, start: Integers, end: Integers, at: Integers) -> NDArray[np.uint16]:
-        """The same without the sums."""
-        view, totals = self._rimmed.T if axis else self._rimmed, np.zeros((3, *at.shape), np.uint16)
-        for box, side in np.ndindex(*at.shape[:2]):
-            columns = at[box, side]
-            left, right = sorted((columns[0], columns[-1]))
-            if end[box] > start[box]:
-                strip = np.ascontiguousarray(view[2 * start[box] : 2 * end[box] + 3, left : right + 4])
-                sums = np.array(_channels(strip, self._levels)).sum(axis=1, dtype=np.uint16)
-                totals[:, box, side] = sums[:, columns - left]
-        return totals
+        """The same without the sums. All strips are read as one picture, each with its rim."""
+        view = self._rimmed.T if axis else self._rimmed
+        width = min(len(STEPS), self.size[axis] + 1)
+        lefts = at.min(axis=2).clip(max=self.size[axis] + 1 - width)
+        lengths = np.repeat((end - start).clip(0), 2)
+        strips = [
+            view[top : top + 2 * length + 4, left : left + width + 3]
+            for top, length, left in zip(np.repeat(2 * start, 2), lengths, lefts.flat, strict=True)
+        ]
+        # Two rows of each channel lie on the rims between one strip and the next.
+        firsts = np.cumsum(lengths + 2) - lengths - 2
+        bounds = np.column_stack([firsts, firsts + lengths]).ravel()
+        picture = np.concatenate([*strips, np.zeros((4, width + 3), np.uint8)])
+        channels = _channels(np.ascontiguousarray(picture), self._levels)
+        sums = np.array([np.add.reduceat(each, bounds, dtype=np.uint16)[::2] for each in channels])
+        sums[:, lengths == 0] = 0
+        columns = (at - lefts[..., None]).reshape(1, len(lengths), -1)
+        return np.take_along_axis(sums, columns, axis=2).reshape(3, *at.shape)
 
     def features(self, boxes: Floats, profiles: Singles) -> Singles:
         """What the network sees at each gap of each side of (n, 4) boxes: (features, n, 4, gaps)."""
