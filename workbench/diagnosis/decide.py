@@ -137,7 +137,8 @@ def _needed_leads(table: ScoreTable) -> Floats:
     """Over each hypothesis. A few boxes on a photograph can hardly rule out a pipeline's small mistake."""
     support, leads = table.support, np.full(len(table.costs), THRESHOLDS.lead_over_rival, float)
     is_thin = (
-        support.printed_share[table.best] < 0.5 and support.marks[table.best] < THRESHOLDS.few_photo_boxes
+        support.printed_share[table.best] < THRESHOLDS.min_printed
+        and support.marks[table.best] < THRESHOLDS.few_photo_boxes
     )
     if is_thin and table.best == IN_FORCE and table.images[0].item.mapped:
         leads[table.costs < THRESHOLDS.max_table_cost] = THRESHOLDS.lead_over_mistake_on_photo

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
-from workbench.diagnosis.evidence.support import STRAY_MARKS
+from workbench.diagnosis.evidence.support import allowing_for_strays
 from workbench.diagnosis.thresholds import THRESHOLDS
 from workbench.geometry.spaces import Floats
 
@@ -43,7 +43,7 @@ def outlier_odds(image: ImageEvidence, hypothesis: Hypothesis) -> float:
 def in_place_odds(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> float:
     """The log odds that the marks are right but for strays, against their all being out of place."""
     log_odds = np.concatenate([image.misplaced(hypothesis)[0] for image in images])
-    return float(np.log(STRAY_MARKS + (1 - STRAY_MARKS) * np.exp(-log_odds)).sum())
+    return float(allowing_for_strays(np.exp(-log_odds)).sum())
 
 
 def misplaced(image: ImageEvidence, hypothesis: Hypothesis) -> Floats:

@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
 from workbench.diagnosis.evidence.slides import SLIDES, STEP
-from workbench.diagnosis.evidence.support import STRAY_MARKS, Singles
+from workbench.diagnosis.evidence.support import Singles, allowing_for_strays
 from workbench.diagnosis.thresholds import THRESHOLDS
 from workbench.geometry.spaces import Floats
 
@@ -30,7 +31,7 @@ def warp_odds(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> float:
     places, odds = _boxes(images, hypothesis)
     if not len(places):
         return -np.inf
-    log_odds = np.log(STRAY_MARKS + (1 - STRAY_MARKS) * odds)
+    log_odds = allowing_for_strays(odds)
     none = _support(log_odds, np.outer(_HARMLESS_OFFSETS, np.ones(len(places))))
     shifts = np.outer(_AMOUNTS, np.ones(len(places)))
     warps = (_steps(places), _curves(places)) if len(places) >= _MIN_BOXES else ()
@@ -74,7 +75,7 @@ def _harmful(moves: Floats) -> Floats:
     return harmful
 
 
-def _support(log_odds: Floats, moves: Floats) -> Floats:
+def _support(log_odds: NDArray[np.floating], moves: Floats) -> Floats:
     """Across and down, the log odds under (warps, boxes) moves, averaged over the warps and styles."""
     slides = np.rint((moves - SLIDES[0]) / STEP).astype(int).clip(0, len(SLIDES) - 1)
     totals = sum(own[:, at] for own, at in zip(log_odds, slides.T, strict=True))

@@ -181,19 +181,20 @@ def tally(scorer: Scorer, boxes: Floats, points: Floats) -> Tally:
     point_support, fitting, marks = np.zeros((3, len(boxes)))
     if boxes.size and not scorer.is_blank:
         odds = axis_odds(scorer.sides(boxes))
-        styles += _allowing_for_strays(odds).sum(axis=1)
+        styles += allowing_for_strays(odds).sum(axis=1)
         fitting += _probability((odds @ STYLE_PRIOR).min(axis=2)).sum(axis=1)
         marks += odds.shape[1]
     if points.size and not scorer.is_blank:
         hits = scorer.hits(points)
-        point_support += _allowing_for_strays(hits).sum(axis=1)
+        point_support += allowing_for_strays(hits).sum(axis=1)
         fitting += _probability(hits).sum(axis=1)
         marks += hits.shape[1]
     printed = marks * scorer.printed if boxes.size else marks
     return Tally(styles, point_support, fitting, marks, printed)
 
 
-def _allowing_for_strays(odds: NDArray[np.floating]) -> NDArray[np.floating]:
+def allowing_for_strays(odds: NDArray[np.floating]) -> NDArray[np.floating]:
+    """From marks' odds against chance to their log odds, given that some marks are strays."""
     return np.log(STRAY_MARKS + (1 - STRAY_MARKS) * odds)
 
 

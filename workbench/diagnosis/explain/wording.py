@@ -54,7 +54,7 @@ def aligned(cluster: Cluster) -> str:
         text += f" Of the {count.marks:,} that were checked, {count.marks - count.fitting:,} may be strays."
     fits_as_well = table.support.total > table.support.total[IN_FORCE] - _NEARLY_AS_GOOD
     unseen = table.apart(IN_FORCE)[fits_as_well].max() / images[0].zoom.min()
-    if table.support.printed_share[IN_FORCE] < 0.5:
+    if table.support.printed_share[IN_FORCE] < THRESHOLDS.min_printed:
         boxes = np.vstack([image.item.place().boxes.array for image in images])
         extent = np.median(boxes[:, 2:] - boxes[:, :2])
         unseen = max(unseen, _UNSEEN_ON_PHOTOS * extent / math.sqrt(len(images)))
@@ -92,7 +92,7 @@ def undecided(cluster: Cluster) -> str:
             text += f" They fit best {_under(cluster, 'under')}."
         return f"{text} {more} would settle it."
     text = f"no reading, scale or offset makes these {marks} fit {basis}."
-    if table.support.printed_share[IN_FORCE] < 0.5 or table.clicks_only:
+    if table.support.printed_share[IN_FORCE] < THRESHOLDS.min_printed or table.clicks_only:
         return f"{text} The pixels say little about marks like these. {more} would settle it."
     if are_fractions(images) or images[0].has_truth or _flagged(images):
         return f"{text} Check what was sent, and which unit and order the prompt asks for."
