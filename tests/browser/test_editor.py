@@ -9,7 +9,8 @@ from PIL import Image
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.browser.test_viewer import drag, on_screen, screen_box
+from tests.browser.places import on_screen, screen_box
+from tests.browser.test_viewer import drag
 from tests.making import blank
 
 CELLS = (
@@ -95,14 +96,14 @@ def test_every_control_is_in_sight_of_the_picture_in_a_narrow_window(notebook, e
     notebook.page.set_viewport_size({"width": 760, "height": 800})
     editor.press("Escape")
     editor.evaluate("root => root.scrollIntoView()")
-    bottom = screen_box(editor.locator(".cw-main"))[3]
+    bottom = screen_box(editor, ".cw-main")[3]
     assert bottom < 780
-    assert all(0 < screen_box(button)[1] < bottom for button in editor.get_by_role("button").all())
+    assert all(0 < button.bounding_box()["y"] < bottom for button in editor.get_by_role("button").all())
     editor.get_by_role("button", name="Labels").click()
     expect(editor.locator(".cw-main .cw-labels text")).to_have_count(0)
-    width = np.diff(screen_box(editor.locator(".cw-main image"))[::2])
+    width = np.diff(screen_box(editor, ".cw-main image")[::2])
     editor.get_by_role("button", name="Zoom to box").click()
-    assert np.diff(screen_box(editor.locator(".cw-main image"))[::2]) > 2 * width
+    assert np.diff(screen_box(editor, ".cw-main image")[::2]) > 2 * width
     notebook.page.set_viewport_size({"width": 1280, "height": 1000})
 
 

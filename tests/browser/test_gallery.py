@@ -4,7 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 import workbench as wb
-from tests.browser.test_viewer import HOSTILE, on_image
+from tests.browser.keys import press, wait_for_tiles
+from tests.browser.places import on_image
+from tests.browser.test_viewer import HOSTILE
 from tests.making import A4, small_batch
 
 CELLS = (
@@ -17,6 +19,8 @@ class Held(concurrent.futures.ThreadPoolExecutor):
 release = threading.Event()
 wb.load('review/results.jsonl', 'review/images', verdicts=log, executor=Held(1)).gallery('all')""",
 )
+HELD = 2
+"""The cell whose gallery gets only two tiles until `release` is set."""
 IN_VIEW = 8
 """Two rows of four fit in the gallery, in a window of 1280x1000."""
 
@@ -50,18 +54,13 @@ def gallery(notebook, log, view="all", cell=0):
     root = notebook.run(cell).locator(".cw-gallery")
     expect(root.locator(".cw-rate p")).to_be_attached()
     root.evaluate("root => (root.scrollIntoView(), root.focus())")
+    if cell != HELD:
+        wait_for_tiles(root)
     return root
 
 
 def tile(root, index):
     return root.locator(f".cw-tile[data-index='{index}']")
-
-
-def press(root, *keys):
-    for key in keys:
-        expect(root).not_to_have_attribute("aria-busy", "true")
-        root.page.keyboard.press(key)
-    expect(root.locator("[data-verdict=saving]")).to_have_count(0)
 
 
 def verdicts(batch):
@@ -88,11 +87,16 @@ def test_a_review_by_keyboard_survives_a_restart_and_goes_on_where_it_stopped(no
 
 def test_accepting_takes_only_what_was_in_view_and_a_double_click_is_one(notebook, log, other):
     root = gallery(notebook, log)
-    root.get_by_role("button", name="Accept the rest").dblclick()
-    press(root, "a")
+    # All at once in the page, so that a slow machine cannot make it look like a second, deliberate key.
+    root.get_by_role("button", name="Accept the rest").evaluate("""button => {
+        for (const detail of [1, 2]) button.dispatchEvent(new MouseEvent("click", { detail, bubbles: true }));
+        button.closest(".cw-root").dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true }));
+    }""")
+    expect(root.locator("[data-verdict=saving]")).to_have_count(0)
     expect(root.locator(".cw-rate")).to_contain_text("good")
     assert verdicts(other) == ["good"] * IN_VIEW + [None] * (30 - IN_VIEW)
     for _ in range(3):
+        wait_for_tiles(root)
         notebook.page.wait_for_timeout(800)
         expect(root.get_by_role("log").filter(has_text="Done")).to_have_count(0)
         press(root, "a")
@@ -101,7 +105,7 @@ def test_accepting_takes_only_what_was_in_view_and_a_double_click_is_one(noteboo
 
 
 def test_tiles_show_as_they_are_ready_and_the_others_take_no_verdict(notebook, log, other):
-    root = gallery(notebook, log, cell=2)
+    root = gallery(notebook, log, cell=HELD)
     expect(root.locator(".cw-tile:has(image)")).to_have_count(2)
     expect(root.locator(".cw-tile")).to_have_count(24)
     for key in ("b", "a", "b"):

@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.places import on_image
+
 pytestmark = pytest.mark.browser
 
 CELL = """
@@ -21,13 +23,8 @@ def test_both_runs_are_drawn_in_place_and_keys_page_open_and_overlay_them(lab):
         card = root.locator(".cw-card:visible").first
         expect(card.locator("figcaption")).to_have_text(["Before: no errors", "After: 1 missed, 1 extra"])
         expect(card.locator(".cw-labels text")).to_have_text(["missed: <b>", "extra: <b>"])
-        after = card.locator("figure").last
-        image, drawn = (
-            after.locator(part).evaluate("part => part.getBoundingClientRect().toJSON()")
-            for part in ("image", ".cw-marks[data-role=wrong]")
-        )
-        scale = 400 / image["width"]
-        assert [(drawn[axis] - image[axis]) * scale for axis in "xy"] == pytest.approx([300, 20], abs=2)
+        drawn = on_image(card.locator("figure").last, ".cw-marks[data-role=wrong]", (400, 200), ".cw-stage")
+        assert drawn == pytest.approx([300, 20, 340, 60], abs=2)
 
         root.press("]")
         expect(root.locator(".cw-pager")).to_contain_text("Page 2 of 2")

@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
+from tests.browser.places import on_image, on_screen, screen_box, screen_boxes
+
 HOSTILE = "<img src=x onerror=window.hacked=1>"
 CELLS = (
     f"""import numpy as np, workbench as wb
@@ -31,29 +33,6 @@ def viewer(notebook):
     root = notebook.run(0).locator(".cw-viewer")
     expect(root.locator(".cw-main .cw-marks[data-key=resized]")).to_be_attached()
     return root
-
-
-def screen_box(locator):
-    """The element's geometry in the window, without its stroke."""
-    return locator.evaluate(
-        "e => { const r = e.getBoundingClientRect(); return [r.left, r.top, r.right, r.bottom] }"
-    )
-
-
-def on_image(root, selector, size=(1075, 1520), stage=".cw-main"):
-    """Where an element lies relative to the displayed image, in the image's pixels."""
-    image, box = screen_box(root.locator(f"{stage} image")), screen_box(root.locator(f"{stage} {selector}"))
-    return [
-        (value - image[i % 2]) / (image[i % 2 + 2] - image[i % 2]) * size[i % 2]
-        for i, value in enumerate(box)
-    ]
-
-
-def on_screen(root, x, y):
-    """Where a place in the A4 image is in the window."""
-    root.locator(".cw-main").scroll_into_view_if_needed()
-    left, top, right, _ = screen_box(root.locator(".cw-main image"))
-    return left + x * (right - left) / 1075, top + y * (right - left) / 1075
 
 
 def drag(root, start, end):
@@ -94,16 +73,16 @@ def test_the_overlay_lies_on_the_true_box_and_toggles_without_the_kernel(noteboo
 
 
 def test_zoom_pan_and_the_magnifier_keep_the_box_in_place(viewer):
-    fitted = screen_box(viewer.locator(".cw-main image"))
+    fitted = screen_box(viewer, ".cw-main image")
     for key in ("+", "+", "ArrowDown", "ArrowRight"):
         viewer.press(key)
-    zoomed = screen_box(viewer.locator(".cw-main image"))
+    zoomed = screen_box(viewer, ".cw-main image")
     assert (zoomed[2] - zoomed[0]) / (fitted[2] - fitted[0]) == approx(2.25, abs=0.01)
     for stage in (".cw-main", ".cw-side"):
         assert on_image(viewer, "[data-key=resized]", stage=stage) == approx(
             [232.7, 1279.3, 814.4, 1395.6], abs=0.5
         )
-    lens = screen_box(viewer.locator(".cw-side image"))
+    lens = screen_box(viewer, ".cw-side image")
     assert lens[2] - lens[0] >= 1074.9
     viewer.press("0")
 
@@ -124,8 +103,8 @@ def test_labels_stay_inside_and_apart_and_a_crowd_is_drawn_whole(notebook, viewe
     viewers = notebook.run(1).locator(".cw-viewer")
     some, crowd = viewers.first, viewers.nth(1)
     expect(some.locator(".cw-labels text").first).to_contain_text("合計金額")
-    image = screen_box(some.locator(".cw-main image"))
-    plates = [screen_box(plate) for plate in some.locator(".cw-labels rect").all()]
+    image = screen_box(some, ".cw-main image")
+    plates = screen_boxes(some, ".cw-labels rect")
     assert len(plates) > 30
     for plate in plates:
         assert all(image[i] - 0.1 <= plate[i] and plate[i + 2] <= image[i + 2] + 0.1 for i in (0, 1))

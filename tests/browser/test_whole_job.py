@@ -4,6 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 import workbench as wb
+from tests.browser.keys import press
 from tests.making import write_lines
 
 CELLS = (
@@ -24,14 +25,14 @@ def test_load_diagnose_fix_review_report_and_export(lab):
 
     with lab.notebook(*CELLS) as notebook:
         root = notebook.run(0).locator(".cw-gallery")
-        expect(root.locator(".cw-tile")).to_have_count(3)
-        root.press("b")
+        root.focus()
+        press(root, "b")
         expect(root.locator(".cw-rate")).to_contain_text("1 bad")
-        root.press("d")
+        press(root, "d")
         expect(root.get_by_role("status").first).to_contain_text("padded size 924x1316")
         root.get_by_role("button", name="Apply the fix").click()
         expect(root.locator(".cw-tile").first).to_contain_text("Was bad with other boxes")
-        root.press("a")
+        press(root, "a")
         expect(root.locator(".cw-rate")).to_contain_text("meets the goal")
         notebook.run(1)
         exported = (folder / "fixed.jsonl").read_text("utf-8")
