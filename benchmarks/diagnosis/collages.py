@@ -5,10 +5,11 @@ The pictures come from Debian's packages, which `PACKAGES` lists.
 
 from __future__ import annotations
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from scipy.ndimage import find_objects
 
 PACKAGES = (
@@ -106,6 +107,27 @@ class Collages:
             pixels = 255 - pixels
         return self._photographed(pixels, random.uniform(0.7, 4)), np.reshape(boxes, (-1, 4)).astype(float)
 
+    def sheet(self) -> Labelled:
+        """Cut-outs and photos in rows on a plain ground, as icons, goods and figures are."""
+        random = self.random
+        shade = random.choice([255, 255, 235, 30]) - random.uniform(0, 25, 3) * random.integers(2)
+        sheet, boxes = Image.new("RGB", (1440, 1080), tuple(np.int_(shade))), []
+        cell, caption = int(np.clip(random.lognormal(5.2, 0.5), 60, 340)), random.choice(["", "Item 12 a"])
+        for left, top in product(range(20, 1440 - cell, cell), range(20, 1080 - cell, cell)):
+            extent = cell * random.uniform(0.5, 0.85)
+            if random.random() < 0.3:
+                thing = self._ground(tuple(np.int_(extent * random.uniform(0.6, 1, 2)))).convert("RGBA")
+            else:
+                thing = ImageOps.contain(self._stamp(), (int(extent), int(extent)))
+            bounds = thing.getchannel("A").point(lambda alpha: alpha > 128).getbbox()
+            if bounds and random.random() < 0.8:
+                sheet.paste(thing, (left, top), thing)
+                boxes.append(np.add(bounds, [left, top] * 2))
+                ImageDraw.Draw(sheet).text(
+                    (left, top + thing.height + 4), caption, "gray", font_size=cell // 9
+                )
+        return np.asarray(sheet), np.reshape(boxes, (-1, 4)).astype(float)
+
     def _ground(self, size: tuple[int, int]) -> Image.Image:
         photo = self.grounds[self.random.integers(len(self.grounds))]
         extent = np.multiply(size, np.divide(photo.size, size).min() * self.random.uniform(0.3, 1))
@@ -153,7 +175,7 @@ class Collages:
         low, high = corner.clip(0, SIZE), (corner + thing.size).clip(0, SIZE)
         if (high <= low).any():
             return 0
-        layer = np.asarray(thing.crop((*(low - corner), *(high - corner))), np.float32)
+        layer = np.asarray(thing.crop(np.append(low - corner, high - corner).tolist()), np.float32)
         colours, alpha = layer[..., :3], layer[..., 3:] / 255
         region, is_inside = np.s_[low[1] : high[1], low[0] : high[0]], alpha[..., 0] > 0.5
         if not is_inside.any():

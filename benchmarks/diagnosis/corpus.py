@@ -2,15 +2,18 @@
 
     python -m benchmarks.diagnosis.corpus OUT --data DATA --docs /usr/share
 
-DATA holds `pages`, `photos` and `cells`, each with `images/` and `truth.json`. DOCS is a tree with
-Debian's python3.11-doc, apache2-doc, sqlite3-doc, r-doc-pdf, gnuplot-doc and debian-reference-en, and
-the packages that `collages` lists.
+DATA holds `pages`, `photos` and `cells`, each with `images/` and `truth.json`. DOCS is a tree with the
+Debian packages that `collages` lists, and these:
+
+    python3.11-doc r-doc-pdf postgresql-doc-15 git-doc python-django-doc debian-handbook nodejs-doc
+    erlang-doc maxima-doc libglib2.0-doc ghc-doc libjs-bootstrap5-doc libjs-bootstrap5 qtbase5-doc-html
+    rust-doc python-pandas-doc texlive-latex-recommended-doc octave-doc
+    apache2-doc sqlite3-doc gnuplot-doc debian-reference-en wireshark-doc libboost1.74-doc pari-doc gap-doc
 """
 
 from __future__ import annotations
 
 import argparse
-import io
 import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -18,101 +21,62 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-import pypdfium2
-from PIL import Image, ImageFilter
+from PIL import Image
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.diagnosis import layouts
+from benchmarks.diagnosis.captures import (
+    BLOCKS,
+    DARK,
+    INLINE,
+    LINES,
+    LONG_EDGE,
+    PARAGRAPHS,
+    SCREENS,
+    TEXT,
+    WORDS,
+    drawn,
+    grouped_print,
+    printed,
+    sites,
+    varied_sites,
+)
 from benchmarks.diagnosis.collages import Collages
+from benchmarks.diagnosis.wear import Labelled, at_low_resolution, faxed, scanned, worn
 
-COUNT, LONG_EDGE = 20, 3300
+COUNT = 20
 COUNTS = {
     "tuning/collages": 180,
+    "tuning/pictures": 50,
     "tuning/statements": 70,
     "tuning/reports": 50,
     "tuning/reference": 30,
     "tuning/journals": 50,
     "held-out/cells": 40,
+    **{
+        f"tuning/many-{kind}": 150 for kind in ("controls", "blocks", "texts", "words", "lines", "paragraphs")
+    },
 }
-SCREENS = ((1440, 900, 2), (1920, 1080, 2), (1512, 982, 2), (1920, 1080, 1))
 PAPER = ((850, 1100, 3), (827, 1169, 3))
 SMALL_PAPER, SMALL_SCREENS = ((850, 1100, 2), (600, 1100, 2)), ((1440, 900, 1), (1280, 720, 2))
-INLINE, BLOCKS = "a, button, input, select, code, pre, img", "h1, h2, h3, p, li, dt, td, th, pre"
-DARK = "html { filter: invert(0.9) hue-rotate(180deg); background: white }"
-TARGETS = """selector => [...document.querySelectorAll(selector)]
-    .filter(node => node.matches(".t")
-        || node.getClientRects().length == 1 && (node.innerText || node.type || "").trim())
-    .map(node => [node, node.getBoundingClientRect()])
-    .filter(([node, r]) => r.width > 12 && r.height > 8 && r.left >= 0 && r.top >= 0
-        && r.right <= innerWidth && r.bottom <= innerHeight
-        && (node.matches(".t")
-            || node.contains(document.elementFromPoint(r.left + r.width / 2, r.top + r.height / 2))))
-    .map(([, r]) => [r.left, r.top, r.right, r.bottom])"""
-
-Labelled = tuple[Image.Image, np.ndarray]
-
-
-def scanned(image: Image.Image, boxes: np.ndarray, random: Random) -> Labelled:
-    """Skew, blur, dim and speckle a page. Each box becomes the bounds of its turned corners."""
-    degrees, noise = random.uniform(-0.8, 0.8), np.random.default_rng(random.getrandbits(32))
-    image = image.convert("L").rotate(degrees, Image.Resampling.BILINEAR, fillcolor=image.getpixel((0, 0))[0])
-    pixels = np.asarray(image.filter(ImageFilter.GaussianBlur(random.uniform(0.6, 1.8))), np.float32)
-    pixels = pixels * np.linspace(0.7, 0.85, image.width) + 30 + noise.normal(0, 7, pixels.shape)
-    pixels[noise.random(pixels.shape) < 4e-4] = 0
-    cos, sin, centre = np.cos(np.radians(degrees)), np.sin(np.radians(degrees)), np.divide(image.size, 2)
-    corners = (boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] - centre) @ [[cos, -sin], [sin, cos]] + centre
-    return Image.fromarray(pixels.clip(0, 255).astype("u1")), np.hstack([corners.min(1), corners.max(1)])
-
-
-def at_low_resolution(image: Image.Image, boxes: np.ndarray, random: Random) -> Labelled:
-    """A page that was kept at 65 to 100 dpi, and then enlarged."""
-    kept, size = (
-        tuple(np.int_(np.multiply(image.size, edge / max(image.size))))
-        for edge in (random.uniform(720, 1100), 2000)
-    )
-    enlarged = image.resize(kept, Image.Resampling.BOX).resize(size, Image.Resampling.BICUBIC)
-    return enlarged, boxes * np.tile(np.divide(size, image.size), 2)
-
-
-def captured(browser: Browser, screen: tuple[int, int, int], load: Callable, selector: str) -> Labelled:
-    width, height, ratio = screen
-    with browser.new_page(viewport={"width": width, "height": height}, device_scale_factor=ratio) as page:
-        load(page)
-        boxes = np.reshape(page.evaluate(TARGETS, selector), (-1, 4)) * ratio
-        return Image.open(io.BytesIO(page.screenshot())).convert("RGB"), boxes
-
-
-def sites(
-    browser: Browser, files: list[Path], random: Random, selector: str, style: str = "html {}"
-) -> Iterator[Labelled]:
-    for file in random.sample(files, len(files)):
-
-        def load(page, file=file):
-            page.context.set_offline(True)
-            page.goto(file.as_uri())
-            page.add_style_tag(content=style)
-
-        yield captured(browser, random.choice(SCREENS), load, selector)
-
-
-def drawn(browser: Browser, layout: Callable, screens: tuple, random: Random) -> Iterator[Labelled]:
-    while True:
-        yield captured(browser, random.choice(screens), lambda page: page.set_content(layout(random)), ".t")
-
-
-def printed(files: list[Path], random: Random) -> Iterator[Labelled]:
-    """Pages of real PDFs, with the box of each run of text."""
-    documents = [pypdfium2.PdfDocument(file) for file in files]
-    while True:
-        document = random.choice(documents)
-        page = document[random.randrange(len(document))]
-        text, scale = page.get_textpage(), LONG_EDGE / max(page.get_size())
-        runs = np.reshape([text.get_rect(index) for index in range(text.count_rects())], (-1, 4))
-        boxes = (runs[:, [0, 3, 2, 1]] * [1, -1, 1, -1] + [0, page.get_height()] * 2) * scale
-        yield (
-            page.render(scale).to_pil().convert("RGB"),
-            boxes[(boxes[:, 2:] - boxes[:, :2] > (60, 18)).all(1)],
-        )
+TUNING_SITES = (
+    "doc/postgresql-doc-15/html/*.html",
+    "doc/git-doc/*.html",
+    "doc/python-django-doc/html/*/*.html",
+    "doc/debian-handbook/html/[aejrz][nrauh]-*/*.html",
+    "doc/nodejs/api/[b-z]*.html",
+    "doc/erlang-doc/lib/*/doc/html/*.html",
+    "doc/maxima-doc/html/maxima_[0-9]*.html",
+    "gtk-doc/html/g*/*.html",
+    "doc/ghc-doc/html/libraries/base*/*.html",
+    "doc/libjs-bootstrap5/examples/*/index.html",
+    "qt5/doc/qtwidgets/*.html",
+    "doc/rust-doc/html/std/*/struct.*.html",
+    "doc/python-pandas-doc/html/user_guide/*.html",
+)
+TUNING_PDFS = ("doc/texlive-doc/latex/*/*.pdf", "doc/octave/*.pdf", "doc/erlang-doc/**/*.pdf")
+HELD_OUT_SITES = ("doc/wireshark/*_chunked/*.html", "doc/libboost1.74-doc/doc/html/*/*.html")
+HELD_OUT_PDFS = ("pari/doc/*.pdf", "gap/doc/*/*.pdf")
 
 
 def pasted(share: Path, random: Random) -> Iterator[Labelled]:
@@ -121,6 +85,13 @@ def pasted(share: Path, random: Random) -> Iterator[Labelled]:
         pixels, boxes = collages.any()
         image = Image.fromarray(pixels)
         yield image.resize((image.width * 3, image.height * 3), Image.Resampling.BICUBIC), boxes * 3
+
+
+def picture_sheets(share: Path, random: Random) -> Iterator[Labelled]:
+    collages = Collages(share, np.random.default_rng(random.getrandbits(32)))
+    while True:
+        pixels, boxes = collages.sheet()
+        yield Image.fromarray(pixels), boxes
 
 
 def enlarged(folder: Path, answers: bool = False, keep: Callable = lambda number: True) -> Iterator[Labelled]:
@@ -148,7 +119,7 @@ def save(folder: Path, labelled: Iterable[Labelled], suffix: str, count: int) ->
         if len(boxes) < (8 if suffix == "png" else 1):
             continue
         number, name = len(images), f"{len(images):02}.{suffix}"
-        image.save(folder / name, quality=88)
+        image.save(folder / name, quality=88, compress_level=2)
         images.append({"id": number, "file_name": name, "width": image.width, "height": image.height})
         sized = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).round(2).tolist()
         annotations += [{"image_id": number, "bbox": box} for box in sized]
@@ -171,12 +142,21 @@ def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
     def files(*patterns: str) -> list[Path]:
         return sorted(file for pattern in patterns for file in docs.glob(pattern))
 
+    def any_sites(patterns: tuple[str, ...], selector: str) -> Iterator[Labelled]:
+        return varied_sites(browser, [files(pattern) for pattern in patterns], random, selector)
+
+    def any_print(
+        patterns: tuple[str, ...], reach: tuple[float, float], wear: Callable
+    ) -> Iterator[Labelled]:
+        return (wear(*page, random) for page in grouped_print(files(*patterns), random, reach))
+
     library = files("doc/python3.11/html/library/*.html")
     manuals = files("doc/apache2-doc/manual/en/mod/*.html", "doc/sqlite3/lang_*.html")
     reference = files("doc/opencv-doc/opencv4/html/d?/d*/*.html")
     books = files("doc/gnuplot/gnuplot.pdf", "debian-reference/*.en.pdf")
     kinds = {
         "tuning/collages.jpg": pasted(docs, random),
+        "tuning/pictures.png": picture_sheets(docs, random),
         "tuning/web.png": sites(browser, library, random, INLINE),
         "tuning/web-blocks.png": sites(browser, library, random, BLOCKS),
         "tuning/scans.jpg": scans(printed(files("R/doc/manual/R-*.pdf"), random)),
@@ -191,6 +171,12 @@ def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
         "tuning/journals.jpg": coarse(drawn(browser, layouts.journal, ((850, 1100, 1),), random)),
         "tuning/more-tables.png": drawn(browser, layouts.table, SMALL_SCREENS, random),
         "tuning/faxed.jpg": coarse(printed(files("R/doc/manual/R-*.pdf"), random)),
+        "tuning/many-controls.png": any_sites(TUNING_SITES, INLINE),
+        "tuning/many-blocks.png": any_sites(TUNING_SITES, BLOCKS),
+        "tuning/many-texts.png": any_sites(TUNING_SITES, TEXT),
+        "tuning/many-words.jpg": any_print(TUNING_PDFS, WORDS, worn),
+        "tuning/many-lines.jpg": any_print(TUNING_PDFS, LINES, worn),
+        "tuning/many-paragraphs.jpg": any_print(TUNING_PDFS, PARAGRAPHS, worn),
         "tuning/more-cells.jpg": enlarged(data / "cells", keep=lambda number: number % 3 == 0),
         "tuning/other-cells.jpg": enlarged(data / "cells", keep=lambda number: number % 6 == 1),
         "held-out/pages.jpg": enlarged(data / "pages"),
@@ -201,6 +187,8 @@ def build(out: Path, data: Path, docs: Path, browser: Browser) -> None:
         "held-out/dark-web.png": sites(browser, manuals, random, INLINE, DARK),
         "held-out/web-blocks.png": sites(browser, manuals, random, BLOCKS),
         "held-out/other-scans.jpg": scans(printed(books, random)),
+        "held-out/other-sites.png": any_sites(HELD_OUT_SITES, INLINE),
+        "held-out/faxed-lines.jpg": any_print(HELD_OUT_PDFS, LINES, faxed),
         "held-out/receipts.jpg": scans(drawn(browser, layouts.receipt, ((560, 1100, 3),), random)),
         "held-out/tables.png": drawn(browser, layouts.table, SCREENS, random),
         "held-out/nearly-blank.jpg": scans(drawn(browser, layouts.sparse, PAPER, random)),

@@ -120,6 +120,41 @@ def drifting_along_the_reply(boxes, size, random):
     return boxes + np.outer(np.linspace(0, 0.04, len(boxes)), np.tile(size, 2))
 
 
+def made_square(boxes, size, random):
+    side = np.sqrt(np.prod(boxes[:, 2:] - boxes[:, :2], axis=1))
+    return centres(boxes) + np.outer(side, [-0.5, -0.5, 0.5, 0.5])
+
+
+def all_of_one_size(boxes, size, random):
+    return centres(boxes) + np.array([-0.06, -0.02, 0.06, 0.02]) * size.max()
+
+
+def only_the_first_half(boxes, size, random):
+    return np.where([False, False, True, False], centres(boxes), boxes)
+
+
+def joined_with_the_next_box(boxes, size, random):
+    following = np.roll(boxes, 1, axis=0)
+    return np.hstack([np.minimum(boxes, following)[:, :2], np.maximum(boxes, following)[:, 2:]])
+
+
+def last_digits_dropped(boxes, size, random):
+    return boxes // 100 * 100
+
+
+def halves_exchanged(boxes, size, random):
+    is_right = centres(boxes)[:, 0] > size[0] / 2
+    return boxes + np.outer(np.where(is_right, -0.5, 0.5), [1, 0, 1, 0]) * size[0]
+
+
+def with_a_wide_margin(boxes, size, random):
+    return boxes + np.array([-1, -1, 1, 1]) * 0.018 * size.max()
+
+
+def second_half_of_the_reply_enlarged(boxes, size, random):
+    return np.where((np.arange(len(boxes)) >= len(boxes) // 2)[:, None], boxes * 1.07, boxes)
+
+
 TUNING: dict[str, Distortion] = {
     "skewed": warp(lambda x, y: (x - 0.045 * y, y + 0.035 * x)),
     "barrel": warp(lambda x, y: (x * (1 - 0.07 * (x * x + y * y)), y * (1 - 0.07 * (x * x + y * y)))),
@@ -145,8 +180,6 @@ TUNING: dict[str, Distortion] = {
     "lower tile from its own top": lower_tile_from_its_own_top,
     "left column higher": left_column_higher,
     "rounded to twentieths": rounded_to_twentieths,
-}
-HELD_OUT: dict[str, Distortion] = {
     "keystone": warp(lambda x, y: (x, y * (1 + 0.1 * x))),
     "sloping": warp(lambda x, y: (x, y + 0.04 * (x + 1))),
     "swirled": warp(lambda x, y: (x - 0.1 * y * (x * x + y * y), y + 0.1 * x * (x * x + y * y))),
@@ -157,4 +190,18 @@ HELD_OUT: dict[str, Distortion] = {
     "moved by half their size": moved_by_half_their_size,
     "half with y first": half_with_y_first,
     "drifting along the reply": drifting_along_the_reply,
+}
+HELD_OUT: dict[str, Distortion] = {
+    "bulging in the middle": warp(lambda x, y: np.multiply((x, y), 1 + 0.2 * np.exp(-2 * (x * x + y * y)))),
+    "folded along the middle": warp(lambda x, y: (x, y - 0.12 * np.maximum(y, 0))),
+    "turned about a corner": warp(lambda x, y: (x - 0.03 * (y + 1), y + 0.03 * (x + 1))),
+    "rippled": warp(lambda x, y: (x, y + 0.04 * np.sin(9 * y + 3 * x))),
+    "made square": made_square,
+    "all of one size": all_of_one_size,
+    "only the first half": only_the_first_half,
+    "joined with the next box": joined_with_the_next_box,
+    "last digits dropped": last_digits_dropped,
+    "halves exchanged": halves_exchanged,
+    "with a wide margin": with_a_wide_margin,
+    "second half of the reply enlarged": second_half_of_the_reply_enlarged,
 }

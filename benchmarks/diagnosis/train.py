@@ -16,7 +16,6 @@ import numpy as np
 
 import workbench.diagnosis.evidence
 from benchmarks.diagnosis.faults import Scene, load, scattered
-from workbench.diagnosis.evidence.misplacement import box_features
 from workbench.diagnosis.evidence.network import Network, network
 from workbench.diagnosis.evidence.outlines import CHANCE, GAIN, GAPS, INWARD
 from workbench.diagnosis.evidence.pixels import PixelScorer
@@ -25,18 +24,14 @@ from workbench.diagnosis.evidence.working_image import WorkingImage
 from workbench.geometry.spaces import Size
 from workbench.io.images.pixels import decode
 
-UNITS = {"side": 16, "click": 16, "box": 96}
-REAL_PHOTOS = ("more-cells", "other-cells")
-"""None of these weights is fitted to those kinds."""
+UNITS = {"side": 16, "click": 16}
+KINDS = (
+    "collages web web-blocks scans forms official articles windows statements reports reference "
+    "dark-reference journals more-tables faxed"
+).split()
 STEPS = 5000
-BATCH = {"side": 8, "click": 60, "box": 18}
-DECAY = {"side": 1e-3, "click": 1e-3, "box": 3e-4}
-REPLIES = 2000
-"""Simulated replies on each kind of image, for the network that judges a box."""
-BOX_NOISE = 0.35
-"""Added to the features of the network that judges a box."""
-MIN_ERROR = 12
-"""Working pixels. A box is an example of a misplaced one if a side is further than this from its place."""
+BATCH = {"side": 8, "click": 60}
+DECAY = 1e-3
 NEAR = np.array([0.7, 0.15, 0.15], np.float32) @ kernels(GAPS.astype(float))[:, :3, 1].T
 
 Examples = tuple[np.ndarray, np.ndarray]
@@ -46,10 +41,6 @@ Examples = tuple[np.ndarray, np.ndarray]
 def faded(scene: Scene, size: Size, random: np.random.Generator) -> PixelScorer:
     pixels = decode(scene.picture, size, fast=True)
     return PixelScorer(WorkingImage.of((pixels * random.choice([1, 1, 0.7, 0.4])).astype(np.uint8)))
-
-
-def side_features(scorer: PixelScorer, boxes: np.ndarray) -> np.ndarray:
-    return scorer.outlines.features(boxes, scorer.outlines.profiles(boxes))
 
 
 def examples(folder: Path, random: np.random.Generator) -> dict[str, Examples]:
@@ -64,12 +55,14 @@ def examples(folder: Path, random: np.random.Generator) -> dict[str, Examples]:
 
         # A side is true even if the sides next to it are loose or a little off.
         slack = random.normal(0, 2.5, boxes.shape) - random.random((len(boxes), 1)) ** 3 * 8 * INWARD
-        true, level = (side_features(edges, boxes + slack * moved) for moved in ([0, 1, 0, 1], [1, 0, 1, 0]))
+        true, level = (
+            edges.outlines.features(boxes + slack * moved) for moved in ([0, 1, 0, 1], [1, 0, 1, 0])
+        )
         true[:, :, 1::2] = level[:, :, 1::2]
         nudged = boxes + np.tile(random.normal(0, 60, (len(boxes), 2)), 2)
         stray = np.where(random.random((len(boxes), 1)) < 0.4, nudged, scattered(boxes, size, random))
         found["side"].append(
-            tuple(f.reshape(len(f), -1, len(GAPS)) for f in (true, side_features(edges, stray)))
+            tuple(f.reshape(len(f), -1, len(GAPS)) for f in (true, edges.outlines.features(stray)))
         )
 
         boxes = np.resize(every, (60, 4))
@@ -80,49 +73,6 @@ def examples(folder: Path, random: np.random.Generator) -> dict[str, Examples]:
         )
         found["click"].append((edges.ink.features(clicks)[..., None], edges.ink.features(misses)[..., None]))
     return {name: tuple(np.hstack(part) for part in zip(*rows, strict=True)) for name, rows in found.items()}
-
-
-def box_examples(folder: Path, random: np.random.Generator) -> Examples:
-    """Replies in every style, some or all of whose boxes are near their place but not on it."""
-    right, wrong = [], []
-    scenes = load(folder)
-    scenes *= max(1, REPLIES // 40 // len(scenes))
-    for scene in scenes:
-        size = scene.picture.size.within(*[random.uniform(800, 2000)] * 2)
-        scorer = faded(scene, size, random)
-        every = scene.boxes * np.tile(np.divide(size, scene.picture.size), 2)
-        for _ in range(REPLIES // len(scenes)):
-            true = random.permutation(every)[: random.choice([3, 5, 8, 8, 12, 20])]
-            is_moved = random.random(len(true)) < random.choice([0, 0.1, 0.3, 0.5, 0.8, 1])
-            boxes = np.where(is_moved[:, None], misplaced(true, size, random), true)
-            error = np.abs(boxes - true).max(axis=1)
-            boxes = boxes + random.standard_t(10, boxes.shape) * random.choice([0.5, 1, 2, 2, 3, 5, 5])
-            if random.random() < 0.35:
-                boxes -= random.uniform(0, 1, boxes.shape) ** 0.3 * random.uniform(1, 10) * INWARD
-            corners = np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4).clip(0, (*size, *size))
-            profiles = scorer.outlines.profiles(corners)
-            features = box_features(corners, scorer.size, profiles, scorer.outlines.odds(corners, profiles))
-            right.append(features[:, ~is_moved])
-            wrong.append(features[:, error > MIN_ERROR])
-    return np.hstack(right)[..., None], np.hstack(wrong)[..., None]
-
-
-def misplaced(boxes: np.ndarray, size: tuple[int, int], random: np.random.Generator) -> np.ndarray:
-    """The boxes shifted on one axis or both, resized, with one side wrong, or anywhere."""
-    count, extents = len(boxes), boxes[:, 2:] - boxes[:, :2]
-    moves = random.choice([-1, 1], (count, 2)) * random.lognormal(3.1, 0.7, (count, 2))
-    ways = [
-        boxes + np.tile(moves * np.eye(2)[random.integers(2, size=count)], 2),
-        boxes + np.tile(moves * random.random((count, 2)) ** 0.5, 2),
-        boxes + np.tile(extents, 2) * INWARD * random.uniform(-0.45, 0.3, (count, 1)),
-        boxes + np.eye(4)[random.integers(4, size=count)] * moves[:, :1] * 1.5,
-        boxes - np.eye(4)[random.integers(4)] * np.tile(extents, 2) * INWARD * random.uniform(-0.5, 1.2),
-        scattered(boxes, size, random),
-    ]
-    shares = [0.25, 0.28, 0.12, 0.07, 0.1, 0.18]
-    # Mostly each box is wrong in its own way, and sometimes all in the same way.
-    chosen = random.choice(len(ways), count if random.random() < 0.6 else 1, p=shares)
-    return np.array(ways)[chosen, np.arange(count)]
 
 
 def side_errors(weights: np.ndarray) -> np.ndarray:
@@ -147,14 +97,12 @@ def fit(name: str, kinds: list[Examples], errors_of: Callable, random: np.random
         features = np.hstack(
             [kind[n][:, random.integers(kind[n].shape[1], size=batch)] for n in (0, 1) for kind in kinds]
         )
-        if name == "box":  # It has to judge kinds of page that it has never seen.
-            features += BOX_NOISE * random.standard_normal(features.shape, np.float32)
         errors = errors_of(np.exp(net(features))).ravel() / (batch * len(kinds))
         flat = features.reshape(count, -1)
         units = np.maximum(net.hidden @ flat, 0)
         gradients = ((net.output[:, None] * errors * (units > 0)) @ flat.T, units @ errors, flat @ errors)
         for part, gradient, mean, square in zip(net, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient + DECAY[name] * part - mean)
+            mean += 0.1 * (gradient + DECAY * part - mean)
             square += 0.01 * (gradient**2 - square)
             part -= 0.015 * min(step / 100, 1 - step / STEPS) * mean / (np.sqrt(square) + 1e-4)
     return net
@@ -164,7 +112,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     arguments, random = parser.parse_args(), np.random.default_rng(0)
-    folders = [each for each in sorted(arguments.corpus.iterdir()) if each.name not in REAL_PHOTOS]
+    folders = [arguments.corpus / kind for kind in sorted(KINDS)]
     path = Path(workbench.diagnosis.evidence.__file__).with_name("weights.json")
     weights = json.loads(path.read_text())
 
@@ -178,8 +126,6 @@ def main() -> None:
     chosen = [*kinds.values(), kinds["collages"], kinds["collages"]]
     save("side", fit("side", [kind["side"] for kind in chosen], side_errors, random))
     save("click", fit("click", [kind["click"] for kind in chosen], logistic_errors, random))
-    boxes = [box_examples(folder, random) for folder in folders if folder.name != "collages"]
-    save("box", fit("box", boxes, logistic_errors, random))
 
 
 if __name__ == "__main__":

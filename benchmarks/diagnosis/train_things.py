@@ -15,14 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import nn
 from torch.nn import functional
 
 from benchmarks.diagnosis.collages import SIZE, Collages, Labelled
+from benchmarks.diagnosis.convolutional import Trainable
 from benchmarks.diagnosis.faults import load
 from workbench.diagnosis.evidence import things
 from workbench.diagnosis.evidence.outlines import INWARD
-from workbench.diagnosis.evidence.patches import CELLS, Patches, spans
+from workbench.diagnosis.evidence.patches import Patches, spans
 from workbench.geometry.spaces import Size
 from workbench.io.images.pixels import decode
 
@@ -73,33 +73,6 @@ def real_cells(corpus: Path) -> list[Labelled]:
     ]
 
 
-class Network(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        layers = []
-        for before, width, stride in zip((5, *WIDTHS), WIDTHS, things.STRIDES, strict=False):
-            layers += [nn.Conv2d(before, width, 3, stride, 1, bias=False), nn.BatchNorm2d(width), nn.ReLU()]
-        self.convolutions = nn.Sequential(*layers)
-        self.hidden = nn.Linear(WIDTHS[-1] * (CELLS // np.prod(things.STRIDES)) ** 2 + 2, HIDDEN)
-        self.output = nn.Linear(HIDDEN, 1 + 4 * len(things.OFFSETS))
-
-    def forward(self, patches: torch.Tensor, sizes: torch.Tensor) -> torch.Tensor:
-        features = self.convolutions(patches.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1)
-        return self.output(self.hidden(torch.cat([features, sizes], 1)).relu())
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """As `things.outputs` takes them, with each normalisation folded into its convolution."""
-        found = {}
-        for number in range(len(WIDTHS)):
-            convolution, norm, _ = self.convolutions[3 * number : 3 * number + 3]
-            folded = nn.utils.fuse_conv_bn_eval(convolution.eval(), norm.eval())
-            found[f"kernel{number}"] = folded.weight.permute(2, 3, 1, 0).flatten(0, 2)
-            found[f"bias{number}"] = folded.bias
-        for name, layer in (("hidden", self.hidden), ("output", self.output)):
-            found[name], found[f"{name}_bias"] = layer.weight.T, layer.bias
-        return {name: array.detach().contiguous().numpy().astype(np.float16) for name, array in found.items()}
-
-
 def varied(batch: Examples, random: np.random.Generator) -> Examples:
     """Mirrored, turned, and in other colours."""
     patches, sizes, is_near, offsets = batch
@@ -133,26 +106,6 @@ def loss(scores: torch.Tensor, batch: Examples) -> torch.Tensor:
     return 1.5 * thing + 2 * functional.cross_entropy(places, targets)
 
 
-def fit(every: Examples, steps: int, random: np.random.Generator) -> Network:
-    torch.manual_seed(0)
-    network = Network().to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps, pct_start=0.1)
-    losses = []
-    for step in range(1, steps + 1):
-        rows = random.integers(len(every.sizes), size=BATCH)
-        batch = varied(Examples(*(array[rows] for array in every)), random)
-        error = loss(network(batch.patches, batch.sizes), batch)
-        optimiser.zero_grad()
-        error.backward()
-        optimiser.step()
-        schedule.step()
-        losses.append(error.item())
-        if step % 500 == 0:
-            print(f"step {step}: loss {np.mean(losses[-500:]):.3f}", flush=True)
-    return network
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
@@ -160,8 +113,16 @@ def main() -> None:
     arguments, random = parser.parse_args(), np.random.default_rng(0)
     collages = Collages(arguments.share, random)
     scenes = chain((collages.any() for _ in range(SCENES)), real_cells(arguments.corpus) * CELL_REPEATS)
-    network = fit(examples(scenes, random), STEPS, random)
-    np.savez_compressed(Path(things.__file__).with_name("things.npz"), **network.arrays())
+    every = examples(scenes, random)
+    network = Trainable(things.NETWORK, WIDTHS, HIDDEN, outputs=1 + 4 * len(things.OFFSETS))
+
+    def next_loss() -> torch.Tensor:
+        rows = random.integers(len(every.sizes), size=BATCH)
+        batch = varied(Examples(*(array[rows] for array in every)), random)
+        return loss(network(batch.patches, batch.sizes), batch)
+
+    network.fit(next_loss, STEPS)
+    network.save()
 
 
 if __name__ == "__main__":

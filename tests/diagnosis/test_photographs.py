@@ -71,6 +71,11 @@ def test_a_faded_and_grainy_page_is_no_photograph():
     assert WorkingImage.of(np.dstack([faded.astype(np.uint8)] * 3)).printed == 1
 
 
+def test_a_photograph_of_fine_texture_is_no_page():
+    grass = np.random.default_rng(0).normal(120, 35, (100, 133)).clip(0, 255).astype(np.uint8)
+    assert WorkingImage.of(np.asarray(Image.fromarray(grass).resize(SIZE).convert("RGB"))).printed == 0
+
+
 def test_random_boxes_on_one_photograph_of_several_are_an_outlier():
     scenes = [Page(blobs().pixels[..., order], blobs().boxes) for order in ([0, 1, 2], [2, 1, 0], [1, 0, 2])]
     items = [scene.item(scene.boxes) for scene in scenes]

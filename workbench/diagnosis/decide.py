@@ -65,10 +65,7 @@ def decide(table: ScoreTable) -> Decision:
             across, down = (shift / table.images[0].zoom).tolist()
             return Decision("undecided", repeat=(across, down))
 
-    max_warp_odds = _by_kind(table, THRESHOLDS.max_warp_odds_on_photos, THRESHOLDS.max_warp_odds)
-    if table.costs[best] >= THRESHOLDS.scale_cost:
-        max_warp_odds = min(max_warp_odds, THRESHOLDS.max_warp_odds_of_fit)
-    if warp_odds(table.images, reading) > max_warp_odds:
+    if warp_odds(table.images, reading) > _max_warp_odds(table):
         return Decision("undecided", fit_count=count, is_warped=True)
 
     is_unchallenged = (leads[apart >= 2 * table.distances.named] >= THRESHOLDS.final_lead).all()
@@ -89,7 +86,7 @@ def beats_chance(table: ScoreTable, column: int) -> bool:
 def _whole_boxes_fit(table: ScoreTable, column: int) -> bool:
     """Whether rough boxes, whose sides prove little, are clearly in place under a named reading."""
     cost = table.costs[column]
-    if table.clicks_only or table.images[0].has_truth or cost >= THRESHOLDS.scale_cost:
+    if table.clicks_only or table.images[0].has_truth or table.is_free_fit(column):
         return False
     if table.scores[column] < THRESHOLDS.whole_box_score:
         return False
@@ -158,7 +155,7 @@ def _fits_in_two_places(table: ScoreTable) -> bool:
 
 def _may_have_rows(table: ScoreTable) -> bool:
     """Photographs have no rows to speak of, and truth settles which row is meant."""
-    printed = np.mean([image.misplaced(table.best_hypothesis)[1] for image in table.images])
+    printed = np.mean([image.source.printed for image in table.images])
     return bool(printed >= THRESHOLDS.min_printed) and not table.images[0].has_truth
 
 
@@ -173,8 +170,12 @@ def max_fault_odds(table: ScoreTable) -> float:
         limit = THRESHOLDS.max_fault_odds_of_clicks
     if table.is_evident[table.best]:
         return limit + THRESHOLDS.fractions_lenience
-    is_free_fit = table.costs[table.best] >= THRESHOLDS.scale_cost
-    return limit - THRESHOLDS.free_fit_strictness if is_free_fit else limit
+    return limit - THRESHOLDS.free_fit_strictness if table.is_free_fit(table.best) else limit
+
+
+def _max_warp_odds(table: ScoreTable) -> float:
+    limit = _by_kind(table, THRESHOLDS.max_warp_odds_on_photos, THRESHOLDS.max_warp_odds)
+    return min(limit, THRESHOLDS.max_warp_odds_of_fit) if table.is_free_fit(table.best) else limit
 
 
 def _by_kind(table: ScoreTable, on_photos: float, on_print: float) -> float:
@@ -195,4 +196,4 @@ def _needed_share(table: ScoreTable, column: int) -> float:
 
 def _is_free_fit_to_clicks(table: ScoreTable, column: int) -> bool:
     """Some scale and offset puts most clicks on something, not least by gathering them on one spot."""
-    return bool(table.clicks_only and table.costs[column] >= THRESHOLDS.scale_cost)
+    return table.clicks_only and table.is_free_fit(column)

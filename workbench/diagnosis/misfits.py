@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
-from workbench.diagnosis.evidence.support import allowing_for_strays
+from workbench.diagnosis.evidence.support import allowing_for_strays, log_mean
 from workbench.diagnosis.thresholds import THRESHOLDS
 from workbench.geometry.spaces import Floats
 
@@ -42,13 +42,13 @@ def outlier_odds(image: ImageEvidence, hypothesis: Hypothesis) -> float:
 
 def in_place_odds(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> float:
     """The log odds that the marks are right but for strays, against their all being out of place."""
-    log_odds = np.concatenate([image.misplaced(hypothesis)[0] for image in images])
+    log_odds = np.concatenate([image.misplaced(hypothesis) for image in images])
     return float(allowing_for_strays(np.exp(-log_odds)).sum())
 
 
 def misplaced(image: ImageEvidence, hypothesis: Hypothesis) -> Floats:
     """For each mark, the log odds that it is out of place. The thin evidence of clicks is discounted."""
-    log_odds, _ = image.misplaced(hypothesis)
+    log_odds = image.misplaced(hypothesis)
     is_click = np.arange(len(log_odds)) >= len(image.boxes)
     return log_odds if image.has_truth else log_odds - THRESHOLDS.click_doubt * is_click
 
@@ -66,7 +66,7 @@ def _fault_odds(log_odds: Floats) -> float:
     is_fault = counts > THRESHOLDS.max_stray_share * total
     priors = -counts[~is_fault] / (THRESHOLDS.typical_stray_share * total)
     strays = np.logaddexp.reduce(likelihoods[~is_fault] + priors) - np.logaddexp.reduce(priors)
-    return float(np.logaddexp.reduce(likelihoods[is_fault]) - np.log(is_fault.sum()) - strays)
+    return float(log_mean(likelihoods[is_fault]) - strays)
 
 
 def _poor_half(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> str | None:
@@ -97,6 +97,6 @@ def _compare(log_odds: Floats, shares: Sequence[float], other_shares: Sequence[f
 
     def likelihood(candidates: Sequence[float]) -> float:
         each = np.log1p(np.outer(candidates, np.expm1(log_odds))).sum(axis=1)
-        return float(np.logaddexp.reduce(each) - np.log(len(each)))
+        return float(log_mean(each))
 
     return likelihood(shares) - likelihood(other_shares)

@@ -49,6 +49,10 @@ class ScoreTable:
     def best_hypothesis(self) -> Hypothesis:
         return self.hypotheses[self.best]
 
+    def is_free_fit(self, column: int) -> bool:
+        """Whether a search chose the hypothesis's scale or offset to suit these marks."""
+        return bool(self.costs[column] >= THRESHOLDS.scale_cost)
+
     def plus(self, priors: Priors) -> ScoreTable:
         """The table with more hypotheses. Those that it has keep their costs."""
         new = {hypothesis: cost for hypothesis, cost in priors.items() if hypothesis not in self.priors}

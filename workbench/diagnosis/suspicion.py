@@ -7,6 +7,7 @@ from concurrent.futures import Executor
 
 import msgspec
 import numpy as np
+from PIL import Image
 
 from workbench.data.item import Item, Problem
 from workbench.data.marks import REVERSED, Marks
@@ -15,19 +16,17 @@ from workbench.diagnosis.evidence.working_image import WorkingImage, working_siz
 from workbench.errors import ImageError
 from workbench.geometry.spaces import Floats
 from workbench.io.cache import Cache
-from workbench.io.images.pixels import decode
+from workbench.io.images.pixels import Pixels, decode
 from workbench.work import each
 
-_METHOD = 7
+_METHOD = 8
 """Part of the cache key. Raise it when the scores change."""
 _CACHE = Cache("suspicion", 256 << 20)
 
 _SOFTNESS = 1.5
 """The log odds are divided by this, so that scores near 0 and 1 can still be told apart."""
-_ON_A_BLANK = 0.8
-"""The least score of a box with nothing near any of its sides."""
-_WEAK_SIDE = 0.3
-"""Odds against chance. A side with less is named in the reason."""
+_BLANK_RANGE = 8
+"""Grey levels. A box's area is blank if it varies by no more than this, once its grain is smoothed away."""
 _SIDES = ("left", "top", "right", "bottom")
 _AT_ONCE = 256
 
@@ -62,13 +61,13 @@ def suspicion(item: Item) -> Suspicion:
     if known := _CACHE.get(key):
         return msgspec.msgpack.decode(known, type=Suspicion)
 
-    pixels, zoom = decode(picture, size, fast=True), np.divide(size, framing.original)
-    scorer, corners = PixelScorer(WorkingImage.of(pixels)), marks.corners * np.tile(zoom, 2)
+    image = WorkingImage.of(decode(picture, size, fast=True))
+    scorer, corners = PixelScorer(image), marks.corners * np.tile(np.divide(size, framing.original), 2)
     box_rows, point_rows = np.flatnonzero(~marks.is_point), np.flatnonzero(marks.is_point)
     by_row: dict[int, Scored] = {}
     for start in range(0, len(box_rows), _AT_ONCE):
         rows = box_rows[start : start + _AT_ONCE]
-        by_row.update(zip(rows.tolist(), _boxes(scorer, corners[rows]), strict=True))
+        by_row.update(zip(rows.tolist(), _boxes(scorer, image.gray, corners[rows]), strict=True))
     if marks.has_points:
         by_row.update(zip(point_rows.tolist(), _points(scorer, corners[point_rows, :2]), strict=True))
     scored = [by_row[row] for row in range(len(marks))]
@@ -76,8 +75,8 @@ def suspicion(item: Item) -> Suspicion:
         scored[row] = max(scored[row][0], 0.6), "its corners were swapped"
 
     scores, reasons = [round(score, 4) for score, _ in scored], [reason for _, reason in scored]
-    image = round((max(scores) + sum(scores) / len(scores)) / 2, 4) if scores else 0.0
-    found = Suspicion(scores, reasons, marks.is_point.tolist(), image, _summary(marks, scored))
+    overall = round((max(scores) + sum(scores) / len(scores)) / 2, 4) if scores else 0.0
+    found = Suspicion(scores, reasons, marks.is_point.tolist(), overall, _summary(marks, scored))
     _CACHE.put(key, msgspec.msgpack.encode(found))
     return found
 
@@ -94,17 +93,16 @@ def _or_problem(item: Item) -> Suspicion | Problem:
         return Problem.of(error)
 
 
-def _boxes(scorer: PixelScorer, given: Floats) -> list[Scored]:
+def _boxes(scorer: PixelScorer, gray: Pixels, given: Floats) -> list[Scored]:
     limits = np.tile(scorer.size, 2)
     boxes = given.clip(0, limits)
     found = scorer.inspect(boxes)
     scores = 1 / (1 + np.exp(-found.suspect / _SOFTNESS))
-    scores[found.is_blank] = scores[found.is_blank].clip(_ON_A_BLANK)
-    is_weak = (found.side_odds < _WEAK_SIDE) & (boxes >= 2) & (boxes <= limits - 2)
+    is_off = found.is_side_off & (boxes >= 2) & (boxes <= limits - 2)
 
     kept, whole = ((rows[:, 2:] - rows[:, :2]).prod(axis=1) for rows in (boxes, given))
     scored = []
-    for score, weak, flat, area, full in zip(scores, is_weak, found.is_blank, kept, whole, strict=True):
+    for score, box, off, area, full in zip(scores, boxes, is_off, kept, whole, strict=True):
         if area < 0.75 * full:
             lost = 1 - area / full
             scored.append(
@@ -112,17 +110,23 @@ def _boxes(scorer: PixelScorer, given: Floats) -> list[Scored]:
             )
         elif not area:
             scored.append((1.0, "it has no area"))
+        elif score < 0.5:
+            scored.append((float(score), "it fits its content"))
+        elif _is_blank(gray, box):
+            scored.append((float(score), "its sides lie on a blank area"))
         else:
-            scored.append((float(score), _reason(score, weak, flat)))
+            scored.append((float(score), _reason(off)))
     return scored
 
 
-def _reason(score: float, weak: Floats, flat: bool) -> str:
-    names = [name for name, is_weak in zip(_SIDES, weak, strict=True) if is_weak]
-    if score < 0.5:
-        return "it fits its content"
-    if flat:
-        return "its sides lie on a blank area"
+def _is_blank(gray: Pixels, box: Floats) -> bool:
+    (left, top), (right, bottom) = np.floor(box[:2]).astype(int), np.ceil(box[2:]).astype(int)
+    smooth = Image.fromarray(gray[top:bottom, left:right]).reduce(4)
+    return bool(np.ptp(np.asarray(smooth)) <= _BLANK_RANGE)
+
+
+def _reason(is_side_off: Iterable[bool]) -> str:
+    names = [name for name, is_off in zip(_SIDES, is_side_off, strict=True) if is_off]
     if len(names) in (0, 4):
         return "it does not stand out from what is around it"
     if len(names) == 1:

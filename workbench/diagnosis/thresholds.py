@@ -128,7 +128,7 @@ class Thresholds(NamedTuple):
     """With more than this share of the marks out of place, the frame has a fault."""
     typical_stray_share: float = 0.15
     """An ordinary reply grows less likely by a factor of e with each such share of stray marks."""
-    max_fault_odds: float = -2
+    max_fault_odds: float = 0
     """Log odds of a fault against strays. Above this, no answer is given."""
     max_fault_odds_on_photos: float = -1.2
     """The same on photographs, where few boxes are clearly in place."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
 from workbench.diagnosis.evidence.slides import SLIDES, STEP
-from workbench.diagnosis.evidence.support import Singles, allowing_for_strays
+from workbench.diagnosis.evidence.support import Singles, allowing_for_strays, log_mean
 from workbench.diagnosis.thresholds import THRESHOLDS
 from workbench.geometry.spaces import Floats
 
@@ -36,8 +36,8 @@ def warp_odds(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> float:
     shifts = np.outer(_AMOUNTS, np.ones(len(places)))
     warps = (_steps(places), _curves(places)) if len(places) >= _MIN_BOXES else ()
     kinds = [_support(log_odds, moves) for moves in (shifts, *map(_harmful, warps)) if len(moves)]
-    across, down = _log_mean(np.array(kinds)) - none - THRESHOLDS.warp_gain_per_mark * len(places)
-    return float(_log_mean(np.array([across, down, across + down])))
+    across, down = log_mean(np.array(kinds)) - none - THRESHOLDS.warp_gain_per_mark * len(places)
+    return float(log_mean(np.array([across, down, across + down])))
 
 
 def _boxes(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> tuple[Floats, Floats]:
@@ -79,11 +79,4 @@ def _support(log_odds: NDArray[np.floating], moves: Floats) -> Floats:
     """Across and down, the log odds under (warps, boxes) moves, averaged over the warps and styles."""
     slides = np.rint((moves - SLIDES[0]) / STEP).astype(int).clip(0, len(SLIDES) - 1)
     totals = sum(own[:, at] for own, at in zip(log_odds, slides.T, strict=True))
-    return _log_mean(np.reshape(totals, (2, -1)).T)
-
-
-def _log_mean(logs: Floats) -> Floats:
-    """Along the first axis."""
-    most = logs.max(axis=0)
-    mean: Floats = most + np.log(np.exp(logs - most).mean(axis=0))
-    return mean
+    return log_mean(np.reshape(totals, (2, -1)).T)

@@ -43,7 +43,7 @@ class ImageEvidence:
     source: WorkingImage | TruthScorer
     copies: list[int] = field(default_factory=list)
     """The indices of other items with the same numbers on the same pixels."""
-    _misplaced: dict[Hypothesis, tuple[Floats, float]] = field(default_factory=dict)
+    _misplaced: dict[Hypothesis, Floats] = field(default_factory=dict)
     _slides: dict[Hypothesis, Singles] = field(default_factory=dict)
     _rows: dict[Hypothesis, int] = field(default_factory=dict)
     """Where each hypothesis that has been scored stands in `_tally`."""
@@ -126,12 +126,12 @@ class ImageEvidence:
         assert self._tally is not None
         return self._tally.take([self._rows[hypothesis] for hypothesis in hypotheses])
 
-    def misplaced(self, hypothesis: Hypothesis) -> tuple[Floats, float]:
-        """The log odds that each mark is out of place, and how far the image is a page or a screen."""
+    def misplaced(self, hypothesis: Hypothesis) -> Floats:
+        """The log odds that each mark is out of place."""
         if hypothesis not in self._misplaced:
             scorer, ((boxes,), (points,)) = self.scorer(), self.place([hypothesis])
             log_odds = np.empty(0) if scorer.is_blank else scorer.misplaced(boxes, points)
-            self._misplaced[hypothesis] = log_odds, scorer.printed
+            self._misplaced[hypothesis] = log_odds
         return self._misplaced[hypothesis]
 
     def slides(self, hypothesis: Hypothesis) -> Singles:

@@ -1,70 +1,91 @@
-"""Whether a box on a page or a screen is out of place, by its four sides and the image's other boxes.
+"""Whether a box on a page or a screen is out of place, by a close look at its corners and sides.
 
 The odds in `outlines` compare a side with one drawn at random. A box that is a line too low beats that
 easily, so they can choose among readings but cannot check the chosen one. This network is fitted to
 tell right boxes, however rough, from boxes that are near a right place but not on it.
+`benchmarks/diagnosis/train_boxes.py` fits it.
 """
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from workbench.diagnosis.evidence.outlines import GAPS, STEPS, in_each_style
-from workbench.diagnosis.evidence.support import (
-    STYLE_MARGINS,
-    STYLE_NOISES,
-    STYLE_PRIOR,
-    Singles,
-    axis_odds,
-)
+from workbench.diagnosis.evidence.convolutional import ConvolutionalNetwork
+from workbench.diagnosis.evidence.support import Singles
 from workbench.geometry.spaces import Floats
+from workbench.io.images.pixels import Pixels
 
-_BIN_EDGES = np.array([-32, -20, -12, -7, -3, 0, 3, 7, 12, 20, 32])
-"""In working pixels inward from a side."""
+NETWORK = ConvolutionalNetwork("misplacement.npz", strides=(2, 2, 1, 2, 2))
+
+_SIDE_LINES = np.array([-54, -40, -30, -23, *range(-18, 19, 2), 22, 27, 34, 44])
+"""The lines between a patch's cells around each side, in working pixels inward from it."""
+_MIDDLE_LINES = np.linspace(0, 1, 13)
+"""Between those of two opposite sides come these, as shares of the whole box."""
+CELLS = 2 * (len(_SIDE_LINES) - 1) + len(_MIDDLE_LINES) - 1
+_SAMPLES = 4
+"""A cell is the mean of this many pixels by this many, however large it is."""
+_FAINT = 24
+"""Grey levels. Contrast well below this is not stretched to the full range."""
 _SAME_LINE = 6
-"""In working pixels."""
+"""Working pixels. Sides that are this close lie on one line."""
+_AT_BORDER = 12
+"""Working pixels. A side that is this close to the image's border may have been cut off by it."""
 
 
-def box_features(boxes: Floats, size: Floats, profiles: Singles, gap_odds: Singles) -> Singles:
-    """What the network sees of the (n, 4) boxes of one image: (features, n)."""
-    energy = np.log(_binned(profiles, STEPS[0]) + 0.3)
-    starts = np.log(_binned(gap_odds, GAPS[0]) + 0.1)
-
-    odds = axis_odds(in_each_style(gap_odds)).astype(float)
-    votes = np.log(0.2 + 0.8 * odds).sum(axis=0)
-    styles = STYLE_PRIOR * np.exp(votes - votes.max(axis=1, keepdims=True))
-    styles /= styles.sum(axis=1, keepdims=True)
-    in_common_style = np.log((odds * styles).sum(axis=2))
-    of_image = [
-        *(styles @ np.log(STYLE_NOISES)),
-        *(styles @ STYLE_MARGINS.mean(axis=1) / 4),
-        *np.quantile(in_common_style, 0.75, axis=0) / 2,
-        1,
-    ]
-    columns = [
-        energy.swapaxes(0, 1).reshape(len(boxes), -1) / 2,
-        starts.reshape(len(boxes), -1) / 2,
-        in_common_style / 2,
-        np.log(odds @ STYLE_PRIOR) / 2,
-        np.log((boxes[:, 2:] - boxes[:, :2]).clip(4) / 60),
-        np.hstack([boxes[:, :2] < 3, boxes[:, 2:] > size - 3]),
-        _shared_sides(boxes),
-        np.tile(of_image, (len(boxes), 1)),
-    ]
-    return np.hstack(columns, dtype=np.float32).T
+class Misplacement(NamedTuple):
+    boxes: Singles
+    """For each box, the log odds that it is out of place."""
+    sides: Singles
+    """(n, 4): the same for each of its sides."""
 
 
-def _shared_sides(boxes: Floats) -> Floats:
-    """For each side, from 0 to 2, how many other boxes have theirs on the same line.
+def misplacement(gray: Pixels, boxes: Floats) -> Misplacement:
+    """Judge the (n, 4) boxes of one image."""
+    scores = NETWORK(patches(gray, boxes), measures(gray, boxes))
+    return Misplacement(scores[:, 0], scores[:, 1:5])
+
+
+def patches(gray: Pixels, boxes: Floats) -> Singles:
+    """(n, cells, cells, 1): each box, finely around its sides and coarsely between. Ink is positive."""
+    near_side, middle = _samples_between(_SIDE_LINES), _samples_between(_MIDDLE_LINES)
+    low, high = boxes[:, :2, None], boxes[:, 2:, None]
+    places = np.concatenate([low + near_side, low + (high - low) * middle, high - near_side[::-1]], axis=2)
+    pixels = places.clip(0, np.array(gray.shape[::-1])[:, None] - 1).astype(int)
+
+    cells = np.empty((len(boxes), CELLS, CELLS), np.float32)
+    for patch, (columns, rows) in zip(cells, pixels, strict=True):
+        first, last = columns.min(), columns.max()
+        row_sums = _cell_sums(gray[rows, first : last + 1])
+        patch[:] = _cell_sums(row_sums.T[columns - first]).T
+    cells /= _SAMPLES**2
+
+    cells -= np.median(cells[:, ::3, ::3], axis=(1, 2), keepdims=True)
+    cells[cells.mean(axis=(1, 2)) < 0] *= -1
+    strength = np.abs(cells)
+    strength /= strength.max(axis=(1, 2), keepdims=True) + _FAINT
+    stretched: Singles = np.copysign(np.sqrt(strength), cells)
+    return stretched[..., None]
+
+
+def measures(gray: Pixels, boxes: Floats) -> Singles:
+    """Each box's size, and for each side whether it is at the border or in line with those of other boxes.
 
     Rows of a list are often as wide as the list, with nothing at their ends but each other.
     """
-    others = np.exp(-0.5 * np.square((boxes[:, None] - boxes) / _SAME_LINE)).sum(axis=1) - 1
-    shared: Floats = others.clip(max=2)
-    return shared
+    sizes = np.log((boxes[:, 2:] - boxes[:, :2]).clip(4) / 60)
+    to_border = np.hstack([boxes[:, :2], gray.shape[::-1] - boxes[:, 2:]]).clip(0)
+    others_in_line = np.exp(-0.5 * np.square((boxes[:, None] - boxes) / _SAME_LINE)).sum(axis=1) - 1
+    return np.hstack([sizes, np.exp(-to_border / _AT_BORDER), others_in_line.clip(max=2)], dtype=np.float32)
 
 
-def _binned(values: Singles, first_step: int) -> Singles:
-    """The mean over each bin, along the last axis."""
-    sums = np.add.reduceat(values, _BIN_EDGES - first_step, axis=-1)[..., :-1]
-    return (sums / np.diff(_BIN_EDGES)).astype(np.float32)
+def _samples_between(lines: Floats) -> Floats:
+    shares = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
+    samples: Floats = lines[:-1, None] + np.diff(lines)[:, None] * shares
+    return samples.ravel()
+
+
+def _cell_sums(rows: np.ndarray) -> np.ndarray:
+    sums: np.ndarray = rows.reshape(CELLS, _SAMPLES, -1).sum(axis=1, dtype=np.uint16)
+    return sums

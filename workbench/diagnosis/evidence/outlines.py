@@ -125,9 +125,9 @@ class Outlines:
         columns = (at - lefts[..., None]).reshape(1, len(lengths), -1)
         return np.take_along_axis(sums, columns, axis=2).reshape(3, *at.shape)
 
-    def features(self, boxes: Floats, profiles: Singles) -> Singles:
+    def features(self, boxes: Floats) -> Singles:
         """What the network sees at each gap of each side of (n, 4) boxes: (features, n, 4, gaps)."""
-        lines = np.rint(boxes).astype(int)
+        lines, profiles = np.rint(boxes).astype(int), self.profiles(boxes)
         features = np.empty((len(profiles) * len(_WINDOWS) + 4, len(boxes), 4, len(GAPS)), np.float32)
         means = _log_means(profiles)
         for row, (first, width) in enumerate(_WINDOWS):
@@ -138,9 +138,9 @@ class Outlines:
         features[-2], features[-1] = 3 * (border == GAPS), 1
         return features
 
-    def odds(self, boxes: Floats, profiles: Singles) -> Singles:
+    def odds(self, boxes: Floats) -> Singles:
         """For each gap of each side, the odds against chance that the content starts there."""
-        weights = np.exp(network("side")(self.features(boxes, profiles)))
+        weights = np.exp(network("side")(self.features(boxes)))
         # The profiles start from whole pixels, so shift them by what rounding took.
         slip = ((boxes - np.rint(boxes)) * INWARD).astype(np.float32)[..., None]
         neighbour = np.where(slip > 0, np.roll(weights, -1, axis=-1), np.roll(weights, 1, axis=-1))

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.diagnosis.evidence.ink import Ink
-from workbench.diagnosis.evidence.misplacement import box_features
-from workbench.diagnosis.evidence.network import network
-from workbench.diagnosis.evidence.outlines import STEPS, Outlines, in_each_style
+from workbench.diagnosis.evidence.misplacement import misplacement
+from workbench.diagnosis.evidence.outlines import Outlines, in_each_style
 from workbench.diagnosis.evidence.slides import SLIDE_SHAPE, slide_odds
 from workbench.diagnosis.evidence.support import CERTAIN, MARGINS, NOISES, Singles, among_peers, if_near
 from workbench.diagnosis.evidence.things import Things
@@ -30,6 +29,8 @@ _NEAR_MISSES = 0.7
 """The share of misplaced boxes on a photograph that are still near their thing."""
 _TYPICAL_ON_PHOTO = -1
 """Log odds against chance. A box on a photograph is suspect below this."""
+_WEAK_SIDE = 0.3
+"""Odds against chance. On a photograph, a side with less is off."""
 _MAX_OVERHANG = 32
 """Working pixels. A box that reaches further than this beyond the image is out of place."""
 _CLICK_DISCOUNT = 0.85
@@ -45,10 +46,8 @@ class Inspection(NamedTuple):
     """For each box, the log odds that it is out of place."""
     suspect: Floats
     """The same for ranking boxes. On a photograph it gives none the benefit of the doubt."""
-    side_odds: Floats
-    """(n, 4): the odds against chance that each side is near where its content starts."""
-    is_blank: NDArray[np.bool_]
-    """Whether there is nothing at all near a box's sides."""
+    is_side_off: NDArray[np.bool_]
+    """(n, 4): whether each side is away from where its content starts."""
 
 
 def _misplaced_on_photo(in_place: Floats, near: Floats) -> Floats:
@@ -104,33 +103,32 @@ class PixelScorer:
         return log_odds.clip(-CERTAIN, CERTAIN)
 
     def inspect(self, boxes: Floats) -> Inspection:
-        """Judge each of (n, 4) boxes, in the style that they share."""
+        """Judge the (n, 4) boxes of the image."""
         misplaced, suspect = np.full((2, len(boxes)), CERTAIN)
-        found = Inspection(misplaced, suspect, np.zeros(boxes.shape), np.zeros(len(boxes), bool))
+        is_side_off = np.ones(boxes.shape, bool)
         rows = self._is_scorable(boxes)
-        if not rows.any():
-            return found
-        profiles = self.outlines.profiles(boxes[rows])
-        gap_odds = self._gap_odds(boxes[rows], profiles)
-        sides = in_each_style(gap_odds)
-        if self._colours is None:
-            scores = network("box")(box_features(boxes[rows], self.size, profiles, gap_odds))
-            found.misplaced[rows] = found.suspect[rows] = -scores
-        else:
-            in_place = among_peers(sides)
-            found.misplaced[rows] = _misplaced_on_photo(np.exp(in_place), if_near(sides))
-            found.suspect[rows] = _TYPICAL_ON_PHOTO - in_place
+        if rows.any():
+            judge = self._inspect_on_page if self._colours is None else self._inspect_on_photo
+            misplaced[rows], suspect[rows], is_side_off[rows] = judge(boxes[rows])
         overhang = np.hstack([-boxes[:, :2], boxes[:, 2:] - self.size]).max(axis=1)
-        found.misplaced[overhang > _MAX_OVERHANG] = CERTAIN
-        found.side_odds[rows] = sides[:, :, 1:4, 1:4].mean(axis=(2, 3))
-        found.is_blank[rows] = profiles[..., np.abs(STEPS) <= 6].max(axis=(0, 2, 3)) < 0.5
-        return found
+        misplaced[overhang > _MAX_OVERHANG] = CERTAIN
+        return Inspection(misplaced, suspect, is_side_off)
 
-    def _gap_odds(self, boxes: Floats, profiles: Singles | None = None) -> Singles:
+    def _inspect_on_page(self, boxes: Floats) -> Inspection:
+        found = misplacement(self._gray, boxes)
+        log_odds = found.boxes.astype(float)
+        return Inspection(log_odds, log_odds, found.sides > 0)
+
+    def _inspect_on_photo(self, boxes: Floats) -> Inspection:
+        sides = in_each_style(self._gap_odds(boxes))
+        in_place = among_peers(sides)
+        in_usual_styles = sides[:, :, 1:4, 1:4].mean(axis=(2, 3))
+        misplaced = _misplaced_on_photo(np.exp(in_place), if_near(sides))
+        return Inspection(misplaced, _TYPICAL_ON_PHOTO - in_place, in_usual_styles < _WEAK_SIDE)
+
+    def _gap_odds(self, boxes: Floats) -> Singles:
         """For each gap of each side, the odds against chance that the content starts there."""
-        by_outline = self.outlines.odds(
-            boxes, self.outlines.profiles(boxes) if profiles is None else profiles
-        )
+        by_outline = self.outlines.odds(boxes)
         if self._colours is None:
             return by_outline
         # Text on a photograph, or on a page that looks like one, still has its outlines.

@@ -198,5 +198,12 @@ def allowing_for_strays(odds: NDArray[np.floating]) -> NDArray[np.floating]:
     return np.log(STRAY_MARKS + (1 - STRAY_MARKS) * odds)
 
 
+def log_mean(logs: Floats) -> Floats:
+    """From the logs of some odds to the log of their mean, along the first axis."""
+    most = logs.max(axis=0)
+    mean: Floats = most + np.log(np.exp(logs - most).mean(axis=0))
+    return mean
+
+
 def _probability(odds: Floats) -> Floats:
     return odds / (1 + odds)

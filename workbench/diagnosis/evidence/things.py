@@ -8,12 +8,9 @@ a thing is about there, and for each side how far off the thing's own side is li
 
 from __future__ import annotations
 
-from functools import cache
-from importlib.resources import files
-
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from workbench.diagnosis.evidence.convolutional import ConvolutionalNetwork
 from workbench.diagnosis.evidence.outlines import GAPS, INWARD
 from workbench.diagnosis.evidence.patches import Patches, spans
 from workbench.diagnosis.evidence.support import Singles
@@ -26,8 +23,8 @@ ROUGHNESS = 0.09
 """In the same unit, how far the sides of a box that is about right scatter."""
 CHANCE = np.exp(-0.5 * np.square(OFFSETS / ROUGHNESS)).astype(np.float32)
 CHANCE /= CHANCE.sum()
-STRIDES = (2, 2, 1, 2)
-"""Of the convolutions, which are all 3 by 3."""
+NETWORK = ConvolutionalNetwork("things.npz", strides=(2, 2, 1, 2))
+"""It gives the log odds of a thing, and then the score of each offset of each side."""
 _GRID = 0.09
 """Boxes that differ by less than about this share of their span share one look at the image."""
 _TAPER = CHANCE / (CHANCE + 0.04 * CHANCE.max())
@@ -56,7 +53,7 @@ class Things:
         keys = [box.tobytes() for box in boxes]
         if new := {key: row for row, key in enumerate(keys) if key not in self._seen}:
             unseen = boxes[list(new.values())]
-            scores = outputs(self._patches.of(unseen), sizes(unseen)).clip(-15, 15)
+            scores = NETWORK(self._patches.of(unseen), sizes(unseen)).clip(-15, 15)
             sides = np.exp(scores[:, 1:].reshape(len(unseen), 4, -1))
             thing = np.exp(scores[:, :1, None] / 4)
             self._seen.update(zip(new, thing * _TAPER * sides / (sides @ CHANCE)[..., None], strict=True))
@@ -66,24 +63,3 @@ class Things:
 def sizes(boxes: Floats) -> Singles:
     """What the network is told of (n, 4) boxes besides their patches."""
     return np.log(spans(boxes) / 150, dtype=np.float32)
-
-
-def outputs(patches: Singles, sizes: Singles) -> Singles:
-    """For each box, the log odds of a thing, and then the score of each offset of each side."""
-    weights, layer = _weights(), patches
-    for number, stride in enumerate(STRIDES):
-        rimmed = np.pad(layer, ((0, 0), (1, 1), (1, 1), (0, 0)))
-        windows = sliding_window_view(rimmed, (3, 3), axis=(1, 2))[:, ::stride, ::stride]
-        rows = windows.transpose(0, 1, 2, 4, 5, 3).reshape(len(layer), -1, 9 * layer.shape[3])
-        layer = np.maximum(rows @ weights[f"kernel{number}"] + weights[f"bias{number}"], 0)
-        layer = layer.reshape(*windows.shape[:3], -1)
-    features = np.hstack([layer.reshape(len(layer), -1), sizes])
-    hidden = np.maximum(features @ weights["hidden"] + weights["hidden_bias"], 0)
-    scores: Singles = hidden @ weights["output"] + weights["output_bias"]
-    return scores
-
-
-@cache
-def _weights() -> dict[str, Singles]:
-    with files(__package__).joinpath("things.npz").open("rb") as file, np.load(file) as arrays:
-        return {name: arrays[name].astype(np.float32) for name in arrays}

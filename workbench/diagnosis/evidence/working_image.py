@@ -58,10 +58,19 @@ def _crispness(gray: Pixels) -> float:
 
 
 def _fineness(gray: Pixels) -> float:
-    """Near 1 if brightness varies more within small tiles than between them, as on a faded page."""
+    """Near 1 for fine marks on even paper, as on a faded page.
+
+    Its brightness varies more within small tiles than between them. So does that of grass or gravel. But
+    ink differs from its paper in one direction only, or, if the scanner's grain hides that, the tiles are
+    nearly all alike.
+    """
     rows, columns = np.array(gray.shape) // _TILE
     tiles = gray[: rows * _TILE : 4, : columns * _TILE : 4].reshape(rows, _TILE // 4, columns, -1)
     means = tiles.mean(axis=(1, 3), dtype=np.float32)
-    within = np.abs(tiles - means[:, None, :, None]).mean()
+    deviations = tiles - means[:, None, :, None]
     between = np.mean([np.abs(np.diff(means, axis=axis)).mean() for axis in (0, 1)])
-    return float(np.clip((within / (between + 0.3) - 1.1) / 0.3, 0, 1))
+    detail = np.abs(deviations).mean() / (between + 0.3)
+    squares = np.square(deviations)
+    skewness = (squares * deviations).mean() / (squares.mean() + 0.01) ** 1.5
+    like_paper = max((abs(skewness) - 0.5) / 0.4, (5 - between) / 2)
+    return float(np.clip(min((detail - 1.1) / 0.3, like_paper), 0, 1))
