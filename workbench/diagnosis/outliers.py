@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.diagnosis.decide import Decision, decide, is_convincing
+from workbench.diagnosis.decide import Decision, beats_chance, decide, is_convincing
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
 from workbench.diagnosis.hypotheses import Priors, guesses
 from workbench.diagnosis.misfits import outlier_odds
@@ -90,7 +90,10 @@ def _other_frame(table: ScoreTable, main: int) -> ImageMask | None:
 def _without_other_frames(table: ScoreTable, main: int) -> tuple[ScoreTable, list[Cluster]]:
     clusters = []
     while (is_member := _other_frame(table, main)) is not None:
-        cluster = Cluster.of(searched(_chosen(table, is_member), table.priors))
+        members = ScoreTable(_chosen(table, is_member), table.priors)
+        if not beats_chance(members, members.best):
+            break
+        cluster = Cluster.of(searched(members.images, table.priors))
         if not cluster.is_decided:
             break
         clusters.append(cluster)

@@ -31,6 +31,7 @@ class Ink:
         rows = values.reshape(-1, CELL, values.shape[1]).sum(axis=1, dtype=np.uint16)
         cells = np.add.reduce([rows[:, start::CELL] for start in range(CELL)]) / CELL**2
         self._sums: Floats = np.pad(cells, ((1, 0), (1, 0))).cumsum(axis=0).cumsum(axis=1)
+        self._strips: tuple[Singles, Singles] | None = None
 
     def features(self, points: Floats) -> Singles:
         """The ink on a grid around (n, 2) points, folded about both axes: (features, n)."""
@@ -70,7 +71,8 @@ class Ink:
             near: Singles = np.log((sums[0] - sums[1] - sums[2] + sums[3]).clip(0) + 16, dtype=np.float32)
             return near
         columns, rows = np.rint(x / CELL).astype(int), np.rint(y / CELL).astype(int)
-        return _contrast(self._sums, columns, rows) + _contrast(self._sums.T, rows, columns).T
+        upright, level = self._strips = self._strips or (_strips(self._sums), _strips(self._sums.T))
+        return _contrast(upright, columns, rows) + _contrast(level, rows, columns).T
 
     def _at(self, x: Floats, y: Floats) -> Floats:
         rows = self._sums.take(np.rint(y / CELL).astype(int), axis=0, mode="clip")
@@ -87,11 +89,19 @@ class Ink:
         return values
 
 
-def _contrast(sums: Floats, sides: NDArray[np.int_], spans: NDArray[np.int_]) -> Singles:
+def _strips(sums: Floats) -> Singles:
+    """Running sums of the ink down each upright strip that is two cells wide."""
+    rimmed = np.pad(sums, ((0, 0), (2, 2)), "edge")
+    return np.ascontiguousarray(rimmed[:, 2:] - rimmed[:, :-2], np.float32)
+
+
+def _contrast(strips: Singles, sides: NDArray[np.int_], spans: NDArray[np.int_]) -> Singles:
     """For a pair of upright sides at each of `sides`, reaching over each of `spans`."""
-    totals = sums.take(spans[:, 1], axis=0, mode="clip") - sums.take(spans[:, 0], axis=0, mode="clip")
-    totals = np.hstack([totals[:, [0, 0]], totals, totals[:, [-1, -1]]], dtype=np.float32)
-    strips = np.log((totals[:, 2:] - totals[:, :-2]).clip(0) + np.diff(spans).clip(1).astype(np.float32))
-    steps = np.zeros((len(spans), sums.shape[1] + 2), np.float32)
-    steps[:, 1:-1] = strips[:, 2:] - strips[:, :-2]
+    ink = strips.take(spans[:, 1], axis=0, mode="clip")
+    ink -= strips.take(spans[:, 0], axis=0, mode="clip")
+    np.maximum(ink, 0, out=ink)
+    ink += np.maximum(np.diff(spans), 1).astype(np.float32)
+    np.log(ink, out=ink)
+    steps = np.zeros_like(ink)
+    np.subtract(ink[:, 2:], ink[:, :-2], out=steps[:, 1:-1])
     return steps.take(sides[:, 0] + 1, axis=1, mode="clip") - steps.take(sides[:, 1] + 1, axis=1, mode="clip")

@@ -19,6 +19,8 @@ from workbench.geometry.readings import READINGS, RESIZED, Reading, together
 _REFINED_STARTS = 3
 _PROMISING = 10
 """Log odds. A start with this score is refined, whatever the others have."""
+_WORTH_REFINING = 4
+"""Log odds. A fit with less support than this after its first and largest step is given up."""
 _SWEEP = np.arange(-320, 321, 5)
 """The moves that a promising fit tries along each axis, in working pixels."""
 _STEP_SIZES = (5, 2.5, 1.2, 0.5)
@@ -28,6 +30,8 @@ _STEPS = np.array([0, -1, 1, -2, 2])
 
 def fits_near_best(table: ScoreTable) -> Priors:
     """A free fit close to the best hypothesis, if it says something new."""
+    if table.support.total[table.best] < 0:
+        return {}
     trials = TrialImages(table.images)
     start = _as_fit(trials, table.best_hypothesis or table.images[0].item.reading)
     if start is None:
@@ -55,7 +59,10 @@ def _moves_marks(trials: TrialImages, before: Fit, after: Fit) -> bool:
 def _new_fits(table: ScoreTable, trials: TrialImages, rough: list[Fit]) -> Priors:
     priors: Priors = {}
     for start in rough:
-        fit = _refined(trials, start)
+        fit = _refined(trials, start, _STEP_SIZES[:1])
+        if trials.scores(fit.base, np.array([fit.adjustment]))[0] < _WORTH_REFINING:
+            continue
+        fit = _refined(trials, fit, _STEP_SIZES[1:])
         if not _differs_from_best(table, fit):
             continue
         for variant in (fit, *(_refined(trials, simpler) for simpler in _simpler(trials, fit))):
