@@ -6,15 +6,12 @@ rule between two cells of a table. Each of these would change a number.
 
 from __future__ import annotations
 
-import re
-from itertools import pairwise
-
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.geometry.spaces import Floats
 from workbench.text.characters import UNREAD
-from workbench.text.ink import Mask, character_boxes
+from workbench.text.faint_marks import minus_beside, with_possible_points
+from workbench.text.ink import Mask
 from workbench.text.lines import CERTAIN, WIDE_GAP, Chances, Line
 from workbench.text.models import Grey
 
@@ -28,22 +25,6 @@ _THINNEST_STROKE = 0.08
 """In text heights. Less ink in a column is dirt."""
 _WORD_GAP = 0.4
 """An unread character is a word of its own if it stands this many text heights apart."""
-_DASH_ZONE = 0.12, 0.75
-"""A minus lies between these distances from its digit, in text heights."""
-_CROSSBAR = 0.2
-"""The bar of a 4 sticks out to the left by this many text heights."""
-_DASH_LENGTH = 0.25
-"""In text heights."""
-_DASH_DARKNESS = 0.18
-"""A faint minus is darker than the paper above and below it by this share of the digit's darkness."""
-_POINT_STEP = 1.25
-"""Two digits may have a point between them if their centres are this many times the usual distance apart."""
-_POINT_GAP = 0.15
-"""The paper between them must also be wider than usual by this many text heights."""
-_USUAL_SPACING = 0.9, 0.4
-"""That distance and that gap, in text heights, for a number too short to measure them on."""
-_ABOVE_POINT = 0.7
-"""This upper share of a digit's height lies above a decimal point."""
 
 _NOWHERE = (np.nan,) * 4
 _Character = tuple[str, tuple[float, ...], Chances]
@@ -58,7 +39,7 @@ def with_gaps(line: Line, centres: Floats, pixels: Grey, mask: Mask, rules: Mask
     """
     printed = [index for index, character in enumerate(line.text) if not character.isspace()]
     cell_starts = {printed[index] for index in _cell_starts(centres[printed], rules)}
-    line = _with_possible_points(line, centres, mask)
+    line = with_possible_points(line, centres, mask)
     assert line.chances is not None
     characters: list[_Character] = []
     for before, after in zip([None, *printed], [*printed, None], strict=True):
@@ -81,45 +62,6 @@ def _cell_starts(centres: Floats, rules: Mask) -> list[int]:
     cells = np.searchsorted(np.flatnonzero(rules), centres)
     _, starts, sizes = np.unique(cells, return_index=True, return_counts=True)
     return [int(start) for start in starts[1:][(sizes[:-1] > 1) | (sizes[1:] > 1)]]
-
-
-def _with_possible_points(line: Line, centres: Floats, mask: Mask) -> Line:
-    """The line, with the chance of a point wherever the last digits of a number stand apart from the rest.
-
-    A point that has faded away altogether still leaves its room.
-    """
-    assert line.chances is not None
-    chances = list(line.chances)
-    for number in re.finditer(r"[0-9]{3,}|(?<![0-9][.,])[0-9]{2}", line.text):
-        first, last = number.span()
-        spacings = _spacings(line.boxes[first:last], centres[first:last], mask)
-        for pair in range(max(0, len(spacings) - 2), len(spacings)):
-            others = np.delete(spacings, pair, axis=0)
-            usual_step, usual_gap = np.median(others, axis=0) if len(others) else _USUAL_SPACING
-            step, gap = spacings[pair]
-            if step > _POINT_STEP * usual_step and gap > usual_gap + _POINT_GAP:
-                here, before = chances[first + pair + 1]
-                chances[first + pair + 1] = Chances(here, before | {".": 0.5})
-    return Line(line.text, line.boxes, chances)
-
-
-def _spacings(boxes: Floats, centres: Floats, mask: Mask) -> Floats:
-    """For each two neighbouring digits, the step from one to the next and the widest paper between them.
-
-    Both are in text heights, and are measured above where a point would be.
-    """
-    top, bottom = np.median(boxes[:, 1::2], axis=0)
-    start, end = int(boxes[0, 0]), int(boxes[-1, 2]) + 1
-    upper = mask[:, start:end].copy()
-    upper[int(top + _ABOVE_POINT * (bottom - top)) :] = False
-    middles = character_boxes(upper, (centres - start).clip(0, upper.shape[1] - 1))[:, ::2].mean(axis=1)
-    inked = np.flatnonzero(upper.any(axis=0))
-    gaps = []
-    for left, right in pairwise(middles):
-        edges = [left, *inked[(left < inked) & (inked < right)], right]
-        gaps.append(np.diff(edges).max() - 1)
-    spacings: Floats = np.column_stack([np.diff(middles), gaps]) / max(1, bottom - top)
-    return spacings
 
 
 def _extent(line: Line, index: int, centre: float) -> tuple[int, int]:
@@ -171,31 +113,6 @@ def _minus(
         return []
     if neighbour is not None and abs(neighbour - digit) == 1 and not line.text[neighbour].isalpha():
         return []
-    left, top, right, bottom = line.boxes[digit].astype(int).tolist()
-    height = bottom - top
-    if height < len(pixels) / 4 or right <= left:
-        return []
-    darkness = 255.0 - pixels[top:bottom]
-    above, middle, below = np.split(darkness, [round(0.3 * height), round(0.8 * height)])
-    off_middle = np.maximum(above.mean(axis=0), below.mean(axis=0))
-    contrast = darkness[:, left:right].max() - np.median(np.minimum(above.min(axis=0), below.min(axis=0)))
-
-    # The digit's box may have taken the stroke in, so it is measured again by its upper and lower parts.
-    own = off_middle[left:right]
-    body = left + np.flatnonzero(own >= (own.max() + np.percentile(off_middle, 10)) / 2.5)
-    if not len(body):
-        return []
-    near, far = (round(share * height) for share in _DASH_ZONE)
-    if leading:
-        near += round(_CROSSBAR * height) if line.text[digit] == "4" else 0
-        limit = 0 if neighbour is None else int(line.boxes[neighbour, 2]) + near
-        start, end = max(limit, body[0] - far), body[0] - near
-    else:
-        limit = len(off_middle) if neighbour is None else int(line.boxes[neighbour, 0]) - near
-        start, end = body[-1] + near, min(limit, body[-1] + far)
-    length = round(_DASH_LENGTH * height)
-    if end - start < length:
-        return []
-    stands_out = middle[:, start:end] - off_middle[start:end]
-    strokes = sliding_window_view(stands_out, length, axis=1).min(axis=2)
-    return [_stand_in(start, end, top, bottom)] if strokes.max() > _DASH_DARKNESS * contrast else []
+    columns = minus_beside(line, digit, neighbour, pixels, leading=leading)
+    _, top, _, bottom = line.boxes[digit]
+    return [_stand_in(*columns, top, bottom)] if columns else []

@@ -48,7 +48,7 @@ def upright_rules(pixels: Grey) -> Mask:
     ink = _dark(pixels, pixels[quarter:-quarter])
     ink = _widened(ink, 2)  # A rule on a skewed page is not quite upright.
     is_rule = np.asarray(ink[:-quarter].all(axis=0) | ink[quarter:].all(axis=0))
-    for start, end in np.flatnonzero(np.diff(is_rule, prepend=False, append=False)).reshape(-1, 2):
+    for start, end in runs(is_rule):
         is_rule[start:end] = end - start <= _WIDEST_RULE * 2 * quarter
     rules: Mask = _widened(is_rule[None], 1)[0]
     return rules
@@ -105,6 +105,12 @@ def character_boxes(mask: Mask, centres: Floats) -> Floats:
     return boxes
 
 
+def runs(flags: Mask) -> list[tuple[int, int]]:
+    """Where each run of true values starts and ends."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
 def _dark(pixels: Grey, sample: Grey) -> Mask:
     """Which pixels are ink, going by the shades of ink and paper in `sample`."""
     ink, paper = np.percentile(sample, (2, 75))
@@ -128,6 +134,6 @@ def _main_run(counts: NDArray[np.intp], centre: float, gap: float) -> tuple[int,
     inked = np.flatnonzero(counts)
     if not len(inked):
         return None
-    runs = np.split(inked, np.flatnonzero(np.diff(inked) > gap + 1) + 1)
-    best = max(runs, key=lambda run: float(np.sum(counts[run] / (gap + np.abs(run - centre)))))
+    groups = np.split(inked, np.flatnonzero(np.diff(inked) > gap + 1) + 1)
+    best = max(groups, key=lambda run: float(np.sum(counts[run] / (gap + np.abs(run - centre)))))
     return int(best[0]), int(best[-1]) + 1

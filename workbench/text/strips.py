@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 from workbench.geometry.spaces import Floats
 from workbench.text import models
 from workbench.text.checks import Box
+from workbench.text.ink import runs
 
 Indices = NDArray[np.intp]
 
@@ -27,10 +28,12 @@ _SLOPED_LENGTH = 4
 """A strip's slope is measured if it is this many times longer than high."""
 _SMALLEST_CORE = 5
 """In the detector's pixels."""
-_STACKED = 2
-"""A core this many times higher than wide may be a column of short values."""
-_LOWEST_ROW = 6
-"""The least height of a row of such a column, in the detector's pixels."""
+_WIDEST_COLUMN = 2.5
+"""A core up to this many times wider than high may be several rows of short values."""
+_LOWEST_ROW = 7
+"""The least height of such a row, in the detector's pixels."""
+_BETWEEN_ROWS = 0.62
+"""Rows part where the contrast across them falls below this share of the usual."""
 _MARGINS = 1.35
 """A strip is this many times as high as its ink."""
 _MOST_PIXELS = 2_500_000
@@ -75,7 +78,7 @@ def find_strips(image: Image.Image, region: Box, zoom: float) -> list[Strip]:
     for ys, xs in _components(probabilities > _CORE_PROBABILITY):
         if len(xs) < _SMALLEST_CORE or probabilities[ys, xs].mean() < _LINE_PROBABILITY:
             continue
-        if rows := _stacked_characters(pixels, ys, xs):
+        if rows := _stacked_rows(pixels, ys, xs):
             boxes = np.reshape(rows, (-1, 2)) * pixel + np.array([left, top])
             for x1, y1, x2, y2 in boxes.reshape(-1, 4).tolist():
                 strips.append(Strip(x1, x2, (y1 + y2) / 2, 0, _MARGINS * (y2 - y1)))
@@ -84,23 +87,23 @@ def find_strips(image: Image.Image, region: Box, zoom: float) -> list[Strip]:
     return _joined(strips)
 
 
-def _stacked_characters(pixels: models.Grey, ys: Indices, xs: Indices) -> list[Box]:
-    """The box of each row of a narrow column, such as quantities, that was taken for one upright line."""
+def _stacked_rows(pixels: models.Grey, ys: Indices, xs: Indices) -> list[Box]:
+    """The box of each row, if the detector has taken short values that stand close for one piece of text."""
     width, height = np.ptp(xs) + 1, np.ptp(ys) + 1
-    if height < _STACKED * width:
+    if height < 2 * _LOWEST_ROW or width > _WIDEST_COLUMN * height:
         return []
-    margin = width // 2 + 2
-    left, top = max(0, xs.min() - margin), max(0, ys.min() - margin)
-    area = pixels[top : ys.max() + margin + 1, left : xs.max() + margin + 1].astype(int)
+    margin = min(width, height) // 2 + 2
+    left, top = max(0, xs.min() - _LOWEST_ROW), max(0, ys.min() - margin)
+    area = pixels[top : ys.max() + margin + 1, left : xs.max() + _LOWEST_ROW + 1].astype(int)
     ink = np.abs(area - np.median(area))
-    contrast = np.ptp(ink[:, ink.min(axis=0) <= np.median(ink.min(axis=0)) + 10], axis=1)  # Without rules.
-    inked = np.flatnonzero(contrast > 0.35 * np.percentile(contrast, 80))
-    runs = [run for run in np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1) if len(run) >= _LOWEST_ROW]
-    return (
-        [(left, top + run[0], left + area.shape[1], top + run[-1] + 1) for run in runs]
-        if len(runs) > 1
-        else []
-    )
+    is_free_of_rules = ink.min(axis=0) <= np.median(ink.min(axis=0)) + 10
+    contrast = np.ptp(ink[:, is_free_of_rules], axis=1)
+    rows = [
+        (left, top + start, left + area.shape[1], top + end)
+        for start, end in runs(contrast > _BETWEEN_ROWS * np.percentile(contrast, 70))
+        if end - start >= _LOWEST_ROW and top + start < ys.max() and ys.min() < top + end
+    ]
+    return rows if len(rows) > 1 else []
 
 
 def _strip(xs: Floats, ys: Floats, pixel: Floats) -> Strip:

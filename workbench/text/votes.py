@@ -52,9 +52,9 @@ class Votes:
             if contents.place:
                 place = place or contents.place
                 lead += 2 if contents.is_crisp else 1
-            elif contents.doubt in (BESIDE_UNREAD, LOST_POINT) or (
-                contents.words and self._is_other_number(contents.words)
-            ):
+            elif contents.doubt == LOST_POINT:
+                lead -= 2
+            elif contents.doubt == BESIDE_UNREAD or (contents.words and self._is_other_number(contents.words)):
                 lead -= 1
             if lead >= 2 or self._plainly_show_other_text():
                 break
