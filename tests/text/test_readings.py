@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from workbench.text import models
 from workbench.text.gaps import with_gaps
 from workbench.text.ink import upright_rules
 from workbench.text.lines import Chances, Line
+from workbench.text.strips import find_strips
 from workbench.text.votes import Votes
 
 
@@ -35,6 +38,10 @@ def is_confirmed(value, *readings):
         ("811", [reading("S11", {0: {"8": 0.4}}, {1: {".": 0.3}})]),
         ("811", [reading("S11", {0: {"8": 0.15, "5": 0.3}})]),
         ("1.87", [reading("1.87)")]),
+        ("1.87", [reading("(1.87}")]),
+        ("213", [reading("213", passed_over={1: {".": 0.5}}), reading("213")]),
+        ("Total 12345-67", [reading("Total 12345.67", {11: {"-": 0.01}})]),
+        ("1991-11-18", [reading("1991-11.18")]),
         ("1.87", [reading("1.87", passed_over={0: {"(": 0.3}})]),
         ("1.87", [reading("(1.87)", {1: {"7": 0.05}}), reading("1.87", {0: {"7": 0.05}})]),
         ("March 23, 199", [reading("March 23, 199]", {13: {"1": 0.2}})]),
@@ -59,6 +66,7 @@ def test_a_value_that_may_be_another_is_not_confirmed(value, readings):
         ("0123456789", reading("01 23 45 67 89")),
         ("359-0520", reading("359-0520", passed_over={6: {".": 0.5}})),
         ("26/03/1987", reading("26:031987", {2: {"/": 0.01}}, {5: {"/": 0.3}})),
+        ("1991-11-18", reading("1991-11.18", {7: {"-": 0.01}})),
         ("Kowalski", reading("Kowoloki", {3: {"a": 0.3}, 5: {"s": 0.2}})),
     ],
 )
@@ -73,15 +81,28 @@ def test_a_reading_just_beside_the_box_still_votes():
     assert not Votes("1", (-2, 0, 3, 14), [[unsure], [beside]]).place
 
 
-def printed(text, lefts, rule_columns=()):
-    """`text` as blocks of ink 16 pixels wide, with what lies in the gaps between them filled in."""
+def test_one_garbled_reading_does_not_make_a_doubt_of_a_clear_other_number():
+    garbled, clear = reading("9273", {at: {"8": 0.6} for at in range(4)}), reading("7", {0: {"1": 0.02}})
+    assert Votes("9", (0, 0, 40, 14), [[garbled]]).doubt
+    assert not Votes("9", (0, 0, 40, 14), [[clear], [clear], [garbled]]).doubt
+
+
+def printed(text, lefts, rule_columns=(), dash=None):
+    """`text` as blocks of ink 16 pixels wide, with what lies in the gaps between them filled in.
+
+    `dash` is the first column and the shade of a pale level stroke.
+    """
     mask, rules = np.zeros((48, 200), bool), np.zeros(200, bool)
     for left in lefts:
         mask[10:38, left : left + 16] = True
     rules[list(rule_columns)] = True
     boxes = np.array([[left, 10, left + 16, 38] for left in lefts], float)
     line = Line(text, boxes, reading(text).chances)
-    return with_gaps(line, boxes[:, ::2].mean(axis=1), np.where(mask, 0, 255).astype(np.uint8), mask, rules)
+    pixels = np.where(mask, 0, 255).astype(np.uint8)
+    if dash:
+        left, shade = dash
+        pixels[24:27, left : left + 10] = shade
+    return with_gaps(line, boxes[:, ::2].mean(axis=1), pixels, mask, rules)
 
 
 def test_a_point_that_has_vanished_is_told_by_its_room():
@@ -91,13 +112,30 @@ def test_a_point_that_has_vanished_is_told_by_its_room():
     assert not is_confirmed_in_print("35", [20, 58])
 
 
-def is_confirmed_in_print(text, lefts):
-    return Votes(text, (10, 8, 140, 40), [[printed(text, lefts)]]).place is not None
+def test_a_pale_stroke_beside_a_number_may_be_its_minus():
+    lefts = [40, 60, 80]
+    assert not is_confirmed_in_print("286", lefts, dash=(27, 215))
+    assert not is_confirmed_in_print("286", lefts, dash=(102, 180))
+    assert is_confirmed_in_print("286", lefts, dash=(27, 245))  # The grain of the paper.
+
+
+def is_confirmed_in_print(text, lefts, dash=None):
+    return Votes(text, (10, 8, 140, 40), [[printed(text, lefts, dash=dash)]]).place is not None
 
 
 def test_a_rule_parts_two_cells_but_not_the_boxes_of_single_characters():
     assert printed("1234", [20, 40, 60, 80], [58]).text == "12\t34"
     assert printed("1234", [20, 40, 60, 80], [38, 58, 78]).text == "1234"
+
+
+def test_short_rows_that_the_detector_runs_together_are_parted(monkeypatch):
+    pixels, core = np.full((96, 64), 255, np.uint8), np.zeros((96, 64), np.float32)
+    for top in (24, 38, 52):
+        pixels[top : top + 12, 22:30] = pixels[top : top + 12, 33:41] = 0
+    core[28:60, 25:38] = 1
+    monkeypatch.setattr(models, "detect", lambda _: core)
+    strips = find_strips(Image.fromarray(pixels), (0, 0, 64, 96), 1)
+    assert [strip.middle for strip in strips] == [30, 44, 58]
 
 
 def test_ones_that_stand_above_each_other_are_no_rule():

@@ -59,12 +59,14 @@ def fits(snapped, box):
     return iou(np.array(snapped), np.array(box)) > 0.7
 
 
-def drawn(text, size=24):
-    """One line in DejaVu Sans, which comes with matplotlib, and its box."""
+def drawn(text, size=24, shades=None):
+    """One line in DejaVu Sans, which comes with matplotlib, and its box. `shades` makes characters pale."""
     font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), size)
     image = Image.new("L", (360, 90), 255)
-    ImageDraw.Draw(image).text((30, 30), text, 0, font)
-    return open_image(image), ImageDraw.Draw(image).textbbox((30, 30), text, font)
+    draw = ImageDraw.Draw(image)
+    for at, character in enumerate(text):
+        draw.text((30 + font.getlength(text[:at]), 30), character, (shades or {}).get(character, 0), font)
+    return open_image(image), draw.textbbox((30, 30), text, font)
 
 
 def test_right_values_are_confirmed_and_snapped(page):
@@ -189,6 +191,18 @@ def test_a_decimal_point_that_has_vanished_is_not_overlooked():
     assert check(picture, "91549", box_of("915.49", 200, 75)).status == "unreadable"
 
 
+@pytest.mark.parametrize(
+    ("printed", "mark", "shade", "size"),
+    [("2.13", ".", 255, 14), ("47.10", ".", 255, 12), ("-28.96", "-", 200, 14)],
+)
+def test_a_faded_point_or_minus_cannot_be_left_out(printed, mark, shade, size):
+    without = printed.replace(mark, "")
+    picture, box = drawn(printed, size, {mark: shade})
+    assert check(picture, without, box).status != "match"
+    picture, box = drawn(without, size)
+    assert check(picture, without, box).status == "match"
+
+
 def test_numbers_in_narrow_cells_do_not_run_together():
     cells = pdf(shown("303.2", 100, 60) + shown("1101", 132, 60) + f"130.7 {HEIGHT - 80} 0.8 50 re f")
     assert check(open_image(grey(cells)), "1101", box_of("1101", 132, 60)).found == "1101"
@@ -224,11 +238,40 @@ def test_a_box_off_the_page(layer):
     assert check(layer, "Nowhere", beyond).status == "unreadable"
 
 
-def test_many_marks_on_one_page(page, monkeypatch):
-    readings = []
-    monkeypatch.setattr(
-        models, "recognise", lambda pixels, real=models.recognise: readings.append(1) or real(pixels)
-    )
+@pytest.fixture
+def readings(monkeypatch):
+    """Grows by one for each strip that the recogniser is shown."""
+    widths, recognise = [], models.recognise
+
+    def counted(pixels):
+        widths.append(pixels.shape[1])
+        return recognise(pixels)
+
+    monkeypatch.setattr(models, "recognise", counted)
+    return widths
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Sixty numbers from 100 up, in six columns of ten."""
+    cells = (shown(str(100 + at), 10 + 50 * (at // 10), 20 + 20 * (at % 10)) for at in range(60))
+    return open_image(grey(pdf("".join(cells))))
+
+
+def test_a_short_number_with_one_wrong_digit_is_not_sought_all_over_the_page(table, readings):
+    found = check(table, "150", box_of("100", 10, 20))
+    assert (found.status, found.found) == ("differs", "100")
+    assert len(readings) < 20
+
+
+def test_a_search_of_the_page_stops_at_the_nearest_place(table, readings):
+    found = check(table, "121", box_of("100", 10, 20))
+    assert found.status == "moved"
+    assert fits(found.snapped, box_of("121", 110, 40))
+    assert len(readings) < 60
+
+
+def test_many_marks_on_one_page(page, readings):
     checks = verify_item(item_of(page, *[("112.00", BOX["long"]), ("-47.00", BOX["negative"])] * 200))
     assert {each.status for each in checks} == {"match"}
     assert len(readings) <= len(ROWS)

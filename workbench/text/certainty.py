@@ -111,7 +111,7 @@ def _may_be_bracketed(line: Line, first: int, last: int) -> bool:
     assert line.chances is not None
     before, after = line.text[:first], line.text[last:]
     lacks_opening = after.startswith(")") and "(" not in before
-    lacks_closing = before.endswith("(") and not after
+    lacks_closing = before.endswith("(") and ")" not in after
     return lacks_opening or lacks_closing or line.chances[first].before.get("(", 0) >= STRAY_MARK
 
 

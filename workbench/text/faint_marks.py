@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,7 +14,9 @@ from workbench.text.ink import Mask, runs
 from workbench.text.lines import Chances, Line
 from workbench.text.models import Grey
 
-_DIGIT_REACH = 0.35
+_WHOLE_DIGITS = re.compile(r"[0-9]{3,}|(?<![0-9][.,])[0-9]{2}")
+"""A run of digits that could hold a point. The cents of a price cannot."""
+_HALF_DIGIT = 0.35
 """A digit has ink up to this many text heights to each side of where it was recognised."""
 _THINNEST_STROKE = 0.06
 """In text heights. Less ink in a column is dirt."""
@@ -36,14 +39,26 @@ _CLEAR_HINT = 0.01
 _POSSIBLE = 0.5
 """The probability that is given to a point that may have faded."""
 
-_DASH_ZONE = 0.12, 0.75
-"""A minus lies between these distances from its digit, in text heights."""
+_FURTHEST_MINUS = 0.75
+"""A minus ends within this many text heights of its digit."""
+_MINUS_LENGTH = 0.25
+"""In text heights."""
 _CROSSBAR = 0.2
 """The bar of a 4 sticks out to the left by this many text heights."""
-_DASH_LENGTH = 0.25
-"""In text heights."""
-_DASH_DARKNESS = 0.18
-"""A faint minus is darker than the paper above and below it by this share of the digit's darkness."""
+
+
+class _Side(NamedTuple):
+    """What it takes to be a minus on one side of a number."""
+
+    gap: float
+    """The least distance from the digit, in text heights."""
+    darkness: float
+    """How much darker it is than the paper above and below it, as a share of the digit's darkness."""
+
+
+_BEFORE = _Side(gap=0.06, darkness=0.11)
+_AFTER = _Side(gap=0.12, darkness=0.18)
+"""This is stricter, because the bulge of a worn 3 or 8 looks like a minus."""
 
 
 def with_possible_points(line: Line, centres: Floats, mask: Mask) -> Line:
@@ -54,11 +69,11 @@ def with_possible_points(line: Line, centres: Floats, mask: Mask) -> Line:
     """
     assert line.chances is not None
     chances = list(line.chances)
-    for number in re.finditer(r"[0-9]{3,}|(?<![0-9][.,])[0-9]{2}", line.text):
+    for number in _WHOLE_DIGITS.finditer(line.text):
         first, last = number.span()
         strokes = _strokes(line.boxes[first:last], centres[first:last], mask)
         gaps = _gaps(number[0], strokes)
-        for pair in range(len(gaps))[-2:]:
+        for pair in range(max(0, len(gaps) - 2), len(gaps)):
             here, before = chances[first + pair + 1]
             hint = chance_of(before, ".") + before.get(" ", 0)
             is_hinted = hint >= _CLEAR_HINT or (chance_of(before, ".") > 0 and gaps[pair] > _LEAST_ROOM)
@@ -71,8 +86,8 @@ def _strokes(boxes: Floats, centres: Floats, mask: Mask) -> Floats:
     """Where each run of inked columns of a number starts and ends, in text heights. A point is not one."""
     top, bottom = np.percentile(boxes[:, 1], 25), np.percentile(boxes[:, 3], 75)
     height = max(1, bottom - top)
-    left = max(0, min(boxes[0, 0], centres[0] - _DIGIT_REACH * height))
-    right = max(boxes[-1, 2], centres[-1] + _DIGIT_REACH * height)
+    left = max(0, min(boxes[0, 0], centres[0] - _HALF_DIGIT * height))
+    right = max(boxes[-1, 2], centres[-1] + _HALF_DIGIT * height)
     ink = mask[int(top) : int(bottom), int(left) : int(right)]
     upper = ink[: int(_ABOVE_POINT * height)]
     inked = runs(ink.sum(axis=0) > _THINNEST_STROKE * height)
@@ -98,6 +113,7 @@ def _gaps(digits: str, strokes: Floats) -> Floats:
 
 
 def _has_room(gaps: Floats, pair: int, strokes: Floats) -> bool:
+    """Whether the gap between one `pair` of digits is wide enough for a point, going by the others."""
     if gaps[pair] <= _LEAST_ROOM:
         return False
     if len(gaps) == 1:
@@ -124,7 +140,8 @@ def minus_beside(
     body = left + np.flatnonzero(own >= (own.max() + np.percentile(off_middle, 10)) / 2.5)
     if not len(body):
         return None
-    near, far = (round(share * height) for share in _DASH_ZONE)
+    side = _BEFORE if leading else _AFTER
+    near, far = round(side.gap * height), round(_FURTHEST_MINUS * height)
     if leading:
         near += round(_CROSSBAR * height) if line.text[digit] == "4" else 0
         limit = 0 if neighbour is None else int(line.boxes[neighbour, 2]) + near
@@ -132,9 +149,9 @@ def minus_beside(
     else:
         limit = len(off_middle) if neighbour is None else int(line.boxes[neighbour, 0]) - near
         start, end = body[-1] + near, min(limit, body[-1] + far)
-    length = round(_DASH_LENGTH * height)
+    length = round(_MINUS_LENGTH * height)
     if end - start < length:
         return None
     stands_out = middle[:, start:end] - off_middle[start:end]
     strokes = sliding_window_view(stands_out, length, axis=1).min(axis=2)
-    return (start, end) if strokes.max() > _DASH_DARKNESS * contrast else None
+    return (start, end) if strokes.max() > side.darkness * contrast else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageFilter
@@ -30,11 +31,22 @@ _WIDEST = 6000
 """The widest input of the recogniser, in pixels."""
 
 
+class View(NamedTuple):
+    """How a strip is shown to the recogniser. What it misreads in one view, it may read in another."""
+
+    stretch: float = 1
+    """The strip is widened by this factor."""
+    is_bold: bool = False
+    """Thicker strokes join those of broken print."""
+    blur: float = 0
+    """A radius in the recogniser's pixels. It smooths ragged edges."""
+
+
 def skim_strip(image: Image.Image, strip: Strip) -> str:
     """Only the text along `strip`, read squeezed, which is quicker, unless its letters are too narrow."""
     pixels = _prepared(image, _with_end_margins(strip))[0]
     for stretch in (_SKIM_STRETCH, 1):
-        probabilities = _recognised(pixels, stretch)
+        probabilities = _recognised(pixels, View(stretch))
         best = probabilities.argmax(axis=1)
         printed = np.flatnonzero(best)
         if len(printed) and probabilities[printed, best[printed]].mean() >= _SKIM_CHANCE:
@@ -42,16 +54,12 @@ def skim_strip(image: Image.Image, strip: Strip) -> str:
     return "".join(models.alphabet()[entry] for entry, _ in groupby(best.tolist()))
 
 
-def read_strip(image: Image.Image, strip: Strip, stretch: float = 1, *, bold: bool = False) -> Line | None:
-    """The text along `strip`, if any. The recogniser sees it widened by `stretch`.
-
-    With `bold` it sees thicker strokes, which joins those of broken print.
-    """
+def read_strip(image: Image.Image, strip: Strip, view: View) -> Line | None:
+    """The text along `strip`, if any."""
     strip = _with_end_margins(strip)
     pixels, rules = _prepared(image, strip)
     height, width = pixels.shape
-    seen = np.asarray(Image.fromarray(pixels).filter(ImageFilter.MinFilter(3))) if bold else pixels
-    probabilities = _recognised(seen, stretch)
+    probabilities = _recognised(pixels, view)
     characters, places, chances = _decoded(probabilities)
     printed = [index for index, character in enumerate(characters) if not character.isspace()]
     if not printed:
@@ -81,10 +89,15 @@ def _prepared(image: Image.Image, strip: Strip) -> tuple[models.Grey, Mask]:
     return pixels, rules
 
 
-def _recognised(pixels: models.Grey, stretch: float) -> models.Probabilities:
+def _recognised(pixels: models.Grey, view: View) -> models.Probabilities:
     height, width = pixels.shape
-    columns = int(np.clip(width * stretch, height, _WIDEST)) // models.COLUMN_WIDTH
-    seen = Image.fromarray(pixels).resize((columns * models.COLUMN_WIDTH, height), Image.Resampling.BICUBIC)
+    seen = Image.fromarray(pixels)
+    if view.is_bold:
+        seen = seen.filter(ImageFilter.MinFilter(3))
+    if view.blur:
+        seen = seen.filter(ImageFilter.GaussianBlur(view.blur))
+    columns = int(np.clip(width * view.stretch, height, _WIDEST)) // models.COLUMN_WIDTH
+    seen = seen.resize((columns * models.COLUMN_WIDTH, height), Image.Resampling.BICUBIC)
     return models.recognise(np.asarray(seen))
 
 

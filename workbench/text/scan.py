@@ -13,10 +13,10 @@ from workbench.text.certainty import confidence
 from workbench.text.characters import essence, fold, is_wide
 from workbench.text.checks import Box
 from workbench.text.lazy import lazy
-from workbench.text.lines import Line, grown
+from workbench.text.lines import Line, distances, grown
 from workbench.text.occurrences import Searchable
 from workbench.text.places import LineIndex
-from workbench.text.recognition import read_strip, skim_strip
+from workbench.text.recognition import View, read_strip, skim_strip
 from workbench.text.strips import Strip, find_strips
 
 _DETECTED_HEIGHT = 16
@@ -43,12 +43,15 @@ _PHRASE_REACH = 20
 """How far to each side of a point its phrase is read, in text heights."""
 _WORTH_QUOTING = 0.75
 """Text near a point is reported if its characters have this mean probability."""
-_QUICK_STRETCH = 0.8
-"""The first reading of a box squeezes it to this share of its width, which is quicker."""
-_WIDE_STRETCH = 1.2
-"""The second widens it, which parts narrow characters."""
-_LOOSE = 1.5
-"""The last reading takes a strip this many times as high, so that the recogniser sees smaller letters."""
+_PLAIN = View()
+_QUICK = View(0.8)
+_SOFT_BOLD = View(0.8, is_bold=True, blur=1.5)
+_BOLD = View(0.7, is_bold=True)
+_SQUEEZED = View(0.65, blur=2)
+_TIGHT = 0.85
+"""One reading takes a strip of this share of the usual height, which keeps the rows around it out."""
+_SEARCH_STEP = 12
+"""A search of the page skims this many lines, and then sees whether it has found the value."""
 _WORTH_READING = 70
 """A skimmed line is read properly if a part of it is this similar to the value, out of 100."""
 _GRAZING = 0.5
@@ -63,7 +66,7 @@ class Scan:
         self.image = image
         guess = max(image.size) / _PAGE_LINES
         self.text_height = max(_SMALLEST_TEXT, min(text_height or guess, _LARGEST_TEXT * guess))
-        self._read: dict[tuple[Strip, float, bool], Line | None] = {}
+        self._read: dict[tuple[Strip, View], Line | None] = {}
         self._skimmed: dict[Strip, Searchable] = {}
 
     def readings(self, box: Box, height: float, *, whole_page: bool = False) -> Iterator[list[Line]]:
@@ -75,30 +78,49 @@ class Scan:
         window = grown(box, _CONTEXT[0] * height, _CONTEXT[1] * height)
         if whole_page:
             yield self._lines(_touching(self._page_strips, box))
+
         strips = _touching(find_strips(self.image, window, _DETECTED_HEIGHT / height), box)
-        yield self._without_cut_words(self._lines(strips, _QUICK_STRETCH), window)
-        fitted = [_fitted(strip, line) for strip in strips if (line := self._line(strip, _QUICK_STRETCH))]
-        yield self._without_cut_words(self._lines(fitted, _WIDE_STRETCH), window)
+        yield self._lines_within(window, strips, _QUICK)
         wider = grown(window, 2 * height, height)
-        strips = _touching(find_strips(self.image, wider, _CLOSER_HEIGHT / height), box)
-        yield self._without_cut_words(self._lines(strips), wider)
+        closer = _touching(find_strips(self.image, wider, _CLOSER_HEIGHT / height), box)
+        yield self._lines_within(wider, closer, _PLAIN)
+        fitted = self._fitted_strips(strips, _QUICK)
+        yield self._lines_within(window, fitted, _SOFT_BOLD)
         if box[3] - box[1] < _ONE_LINE * height:  # The detector tends to miss a lone character.
             strip = Strip(window[0], window[2], (box[1] + box[3]) / 2, 0, 1.3 * max(box[3] - box[1], height))
-            yield self._without_cut_words(self._lines([strip]), window)
-        yield self._without_cut_words(self._lines(fitted, bold=True), window)
-        loose = [strip._replace(height=_LOOSE * strip.height) for strip in fitted]
-        yield self._without_cut_words(self._lines(loose, _LOOSE), window)
+            yield self._lines_within(window, [strip], _PLAIN)
+        refitted = self._fitted_strips(closer, _PLAIN)
+        tight = [strip._replace(height=_TIGHT * strip.height) for strip in refitted]
+        yield self._lines_within(wider, tight, _BOLD)
+        yield self._lines_within(window, fitted, _SQUEEZED)
+        yield self._lines_within(wider, refitted, _QUICK)
 
-    def surroundings(self, value: str, box: Box, height: float) -> LineIndex:
+    def surroundings(self, value: str, box: Box) -> LineIndex:
         """The lines within a few rows of `box` that may hold `value`."""
+        height = max(text_height(value, box), self.text_height)
         window = grown(box, _SURROUNDINGS[0] * height, _SURROUNDINGS[1] * height)
         strips = find_strips(self.image, window, _DETECTED_HEIGHT / height)
         whole = [strip for strip in strips if self._is_whole_row(strip, window)]
         return LineIndex(self._without_cut_words(self._candidates(value, whole), window))
 
-    def anywhere(self, value: str, *, whole_page: bool = False) -> LineIndex:
-        """The lines of the page that may hold `value`. With `whole_page` it is all of them, read once."""
-        return self._page_index if whole_page else LineIndex(self._candidates(value, self._page_strips))
+    def outwards(self, value: str, box: Box) -> Iterator[LineIndex]:
+        """The lines of the page that may hold `value`: those near `box`, and then ever more of them."""
+        boxes = np.reshape([strip.box for strip in self._page_strips], (-1, 4))
+        strips = [self._page_strips[index] for index in distances(boxes, box).argsort()]
+        lines: list[Line] = []
+        for start in range(0, len(strips), _SEARCH_STEP):
+            if more := self._candidates(value, strips[start : start + _SEARCH_STEP]):
+                lines = lines + more
+                yield LineIndex(lines)
+
+    def anywhere(self, value: str) -> LineIndex:
+        """All the lines of the page that may hold `value`."""
+        return LineIndex(self._candidates(value, self._page_strips))
+
+    @lazy
+    def whole_page(self) -> LineIndex:
+        """Every line of the page, for when many values are sought."""
+        return LineIndex(self._lines(self._page_strips))
 
     def around(self, point: tuple[float, float], reach: float) -> list[Line]:
         """The legible lines that come within `reach` text heights of `point`."""
@@ -127,17 +149,19 @@ class Scan:
     def _page_strips(self) -> list[Strip]:
         return find_strips(self.image, (0, 0, *self.image.size), _PAGE_TEXT_HEIGHT / self.text_height)
 
-    @lazy
-    def _page_index(self) -> LineIndex:
-        return LineIndex(self._lines(self._page_strips))
+    def _line(self, strip: Strip, view: View) -> Line | None:
+        if (strip, view) not in self._read:
+            self._read[strip, view] = read_strip(self.image, strip, view)
+        return self._read[strip, view]
 
-    def _line(self, strip: Strip, stretch: float = 1, *, bold: bool = False) -> Line | None:
-        if (strip, stretch, bold) not in self._read:
-            self._read[strip, stretch, bold] = read_strip(self.image, strip, stretch, bold=bold)
-        return self._read[strip, stretch, bold]
+    def _lines(self, strips: list[Strip], view: View = _PLAIN) -> list[Line]:
+        return [line for strip in strips if (line := self._line(strip, view))]
 
-    def _lines(self, strips: list[Strip], stretch: float = 1, *, bold: bool = False) -> list[Line]:
-        return [line for strip in strips if (line := self._line(strip, stretch, bold=bold))]
+    def _lines_within(self, window: Box, strips: list[Strip], view: View) -> list[Line]:
+        return self._without_cut_words(self._lines(strips, view), window)
+
+    def _fitted_strips(self, strips: list[Strip], view: View) -> list[Strip]:
+        return [_fitted(strip, line) for strip in strips if (line := self._line(strip, view))]
 
     def _candidates(self, value: str, strips: list[Strip]) -> list[Line]:
         wanted = essence(fold(value)).text

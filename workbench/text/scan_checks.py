@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rapidfuzz.distance import LCSseq
 
@@ -43,12 +43,11 @@ def check_scan(
     is_blank = not any(map(certainty.is_legible, votes.words)) and scan.is_blank(grown(box, height / 2, 0))
     found = "" if is_blank else agreed.plain if agreed else votes.found
     # Where the box is illegible, the value may be printed both there and elsewhere.
-    may_have_moved = agreed or is_blank or votes.is_unlike_value
+    may_have_moved = bool(agreed) or is_blank or votes.is_unlike_value
     places = []
-    if search and not whole_page:
-        places = _places(value, box, scan.surroundings(value, box, height), scan)
-    if search and not places and (whole_page or (may_have_moved and not votes.is_near_miss)):
-        places = _places(value, box, scan.anywhere(value, whole_page=whole_page), scan)
+    if search:
+        indexes = [scan.whole_page] if whole_page else _widening(scan, box, votes, may_have_moved)
+        places = _first_places(value, box, indexes, scan)
     if places:
         check = match_or_moved(mark, places, box, found)
         if check.status == "match" and votes.has_other_number:
@@ -65,6 +64,20 @@ def check_scan(
     if agreed:
         return Check(mark, "differs", found, None)
     return Check.unreadable(mark, found, UNCLEAR if found else "no text could be read there")
+
+
+def _widening(scan: Scan, box: Box, votes: Votes, may_have_moved: bool) -> Iterator[LineIndex]:
+    """Ever more of the page around `box`, as far as it is worth searching."""
+    yield scan.surroundings(votes.value, box)
+    if may_have_moved and not votes.is_near_miss:
+        yield from scan.outwards(votes.value, box)
+
+
+def _first_places(value: str, box: Box, indexes: Iterable[LineIndex], scan: Scan) -> list[Place]:
+    for index in indexes:
+        if places := _places(value, box, index, scan):
+            return places
+    return []
 
 
 def _places(value: str, box: Box, index: LineIndex, scan: Scan) -> list[Place]:

@@ -11,10 +11,11 @@ import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
-from workbench.text.amounts import parse_amount
-from workbench.text.certainty import FIRM, LOOK_ALIKES, PLAUSIBLE, among_digits, chance_of
+from workbench.text.amounts import amounts_in, parse_amount
+from workbench.text.certainty import FIRM, LOOK_ALIKES, PLAUSIBLE, SURE_DIGIT, among_digits, chance_of
 from workbench.text.characters import Span, essence, fold
 from workbench.text.compare import significant
+from workbench.text.dates import parse_date
 from workbench.text.lines import CERTAIN, Chances, Line
 
 LIKELY = 0.1
@@ -61,6 +62,11 @@ class Mismatch(NamedTuple):
                 return self.claimed_chance >= PLAUSIBLE or self.read_chance < FIRM
             return self.claimed_chance >= LIKELY
         return len(both) == 2 and both.isalnum() and not both.isdecimal() and self.claimed_chance >= LIKELY
+
+    @property
+    def is_other_digit(self) -> bool:
+        """Whether a sure digit was read where the value has another, or none."""
+        return self.read.isdecimal() and self.read_chance >= SURE_DIGIT and not self.claimed.isalpha()
 
     @property
     def is_accent(self) -> bool:
@@ -115,11 +121,10 @@ def align(value: str, line: Line) -> Alignment | None:
         if block.tag in ("equal", "replace")
         for offset in range(block.src_end - block.src_start)
     }
-    read_amount = parse_amount(theirs[start:end])
-    may_be_amount = parse_amount(fold(value)) or (read_amount and read_amount.has_fraction)
-    is_code = sum(map(str.isdecimal, ours)) >= _CODE_DIGITS and not may_be_amount
+    first, last = positions[start], positions[end - 1] + 1
+    is_code = _is_code(value, line.text[first:last])
     found = [_mismatch(value, line, step.tag, step.src_pos, start + step.dest_pos, is_code) for step in steps]
-    return Alignment(positions[start], positions[end - 1] + 1, list(filter(None, found)), len(ours), sources)
+    return Alignment(first, last, list(filter(None, found)), len(ours), sources)
 
 
 def is_similar(a: str, b: str) -> bool:
@@ -158,6 +163,14 @@ def corrected(value: str, line: Line, alignment: Alignment) -> Line:
     return Line(line.text[:start] + core + line.text[end:], boxes, chances)
 
 
+def _is_code(value: str, read: str) -> bool:
+    """Whether `value` is a long date or code, so that a dot in what was `read` is no decimal point."""
+    value = fold(value)
+    if sum(map(str.isdecimal, value)) < _CODE_DIGITS or parse_amount(value):
+        return False
+    return bool(parse_date(value)) or not any(amount.has_fraction for amount in amounts_in(fold(read)))
+
+
 def _most_similar_span(ours: str, theirs: str, positions: list[int]) -> Span | None:
     """The part of `theirs` that is most like `ours`. `positions` say where its characters are in the line."""
     window = fuzz.partial_ratio_alignment(ours, theirs, score_cutoff=SIMILAR)
@@ -187,6 +200,8 @@ def _mismatch(value: str, line: Line, tag: str, our_index: int, index: int, is_c
     if tag == "insert" and theirs[index] == "." and value[:at].rstrip().endswith(","):
         return None  # The comma of a date or of thousands, without its tail.
     claimed = "" if tag == "insert" else ours[our_index]
+    if tag == "insert" and theirs[index] in ".:" and value[:at].endswith("-") and is_code:
+        claimed, at = "-", at - 1  # The hyphens of a long code are not among its significant characters.
     spelled = claimed and fold(value[at])
     in_long_word = any(word.start() <= at < word.end() for word in _LONG_WORD.finditer(value))
     in_code = is_code and value[at - 1 : at].isdecimal() and value[at + 1 : at + 2].isdecimal()

@@ -34,6 +34,8 @@ _LOWEST_ROW = 7
 """The least height of such a row, in the detector's pixels."""
 _BETWEEN_ROWS = 0.62
 """Rows part where the contrast across them falls below this share of the usual."""
+_RULE_SHADE = 10
+"""A column holds a table's rule if even its palest pixel is this much darker than usual, out of 255."""
 _MARGINS = 1.35
 """A strip is this many times as high as its ink."""
 _MOST_PIXELS = 2_500_000
@@ -78,11 +80,11 @@ def find_strips(image: Image.Image, region: Box, zoom: float) -> list[Strip]:
     for ys, xs in _components(probabilities > _CORE_PROBABILITY):
         if len(xs) < _SMALLEST_CORE or probabilities[ys, xs].mean() < _LINE_PROBABILITY:
             continue
-        if rows := _stacked_rows(pixels, ys, xs):
-            boxes = np.reshape(rows, (-1, 2)) * pixel + np.array([left, top])
-            for x1, y1, x2, y2 in boxes.reshape(-1, 4).tolist():
-                strips.append(Strip(x1, x2, (y1 + y2) / 2, 0, _MARGINS * (y2 - y1)))
-        else:
+        rows = _stacked_rows(pixels, ys, xs)
+        for row in rows:
+            x1, y1, x2, y2 = (np.reshape(row, (2, 2)) * pixel + (left, top)).ravel().tolist()
+            strips.append(Strip(x1, x2, (y1 + y2) / 2, 0, _MARGINS * (y2 - y1)))
+        if not rows:
             strips.append(_strip((xs + 0.5) * pixel[0] + left, (ys + 0.5) * pixel[1] + top, pixel))
     return _joined(strips)
 
@@ -96,7 +98,8 @@ def _stacked_rows(pixels: models.Grey, ys: Indices, xs: Indices) -> list[Box]:
     left, top = max(0, xs.min() - _LOWEST_ROW), max(0, ys.min() - margin)
     area = pixels[top : ys.max() + margin + 1, left : xs.max() + _LOWEST_ROW + 1].astype(int)
     ink = np.abs(area - np.median(area))
-    is_free_of_rules = ink.min(axis=0) <= np.median(ink.min(axis=0)) + 10
+    palest = ink.min(axis=0)
+    is_free_of_rules = palest <= np.median(palest) + _RULE_SHADE
     contrast = np.ptp(ink[:, is_free_of_rules], axis=1)
     rows = [
         (left, top + start, left + area.shape[1], top + end)
@@ -107,6 +110,7 @@ def _stacked_rows(pixels: models.Grey, ys: Indices, xs: Indices) -> list[Box]:
 
 
 def _strip(xs: Floats, ys: Floats, pixel: Floats) -> Strip:
+    """The strip around the core of a line. `pixel` is the width and height of each of the core's pixels."""
     left, right = xs.min() - pixel[0] / 2, xs.max() + pixel[0] / 2
     length = right - left
     thickness = len(xs) * pixel.prod() / length

@@ -17,7 +17,7 @@ from workbench.text.checks import Box, Check
 if TYPE_CHECKING:
     from workbench.text.page_reader import PageReader
 
-_METHOD = 3
+_METHOD = 4
 """Part of every cache key. Raise it when the results change."""
 _CACHE = Cache("text", 128 << 20)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rapidfuzz.distance import Hamming
+
 from workbench.text import certainty, slips
 from workbench.text.amounts import parse_amount
 from workbench.text.characters import UNREAD, fold, is_wide
@@ -32,7 +34,8 @@ class Votes:
         """Take `readings` one at a time, until they settle whether `value` is in `box`.
 
         A reading that shows the value is a vote for it, or two if its digits are beyond doubt. One that
-        shows another number is a vote against. A lead of two ends the reading, and any lead confirms.
+        shows another number is a vote against, and one with room for a faded point is two. A lead of two
+        ends the reading, and any lead confirms.
         """
         self.value = value
         self.place: Place | None = None
@@ -49,16 +52,11 @@ class Votes:
             self._seen.append(contents)
             if contents.words:
                 self.words.append(contents.words)
-            if contents.place:
-                place = place or contents.place
-                lead += 2 if contents.is_crisp else 1
-            elif contents.doubt == LOST_POINT:
-                lead -= 2
-            elif contents.doubt == BESIDE_UNREAD or (contents.words and self._is_other_number(contents.words)):
-                lead -= 1
+            place = place or contents.place
+            lead += self._vote(contents)
             if lead >= 2 or self._plainly_show_other_text():
                 break
-            if len(self._seen) >= _USUAL_READINGS and not (place or self._may_show_value()):
+            if len(self._seen) >= _USUAL_READINGS and not (place or any(map(self._may_be_value, self.words))):
                 break
         if lead > 0:
             self.place = place
@@ -77,8 +75,9 @@ class Votes:
             return doubt
         if not significant(self.value)[0]:
             return "the recogniser is unreliable on a lone symbol"
-        verdicts = [slips.is_contradicted(self.value, words) for words in self.words]
-        return UNCLEAR if verdicts.count(False) >= max(1, verdicts.count(True)) else ""
+        like = [words for words in self.words if self._may_be_value(words)]
+        against = [words for words in self.words if self._speaks_against(words)]
+        return UNCLEAR if like and len(like) >= len(against) else ""
 
     @property
     def agreed(self) -> Line | None:
@@ -91,15 +90,21 @@ class Votes:
 
     @property
     def is_near_miss(self) -> bool:
-        return any(0 < len(each.mismatches) <= _NEAR_MISS * each.length for each in self._alignments)
+        """Whether a reading is the value with a character or a few changed."""
+        if any(0 < len(each.mismatches) <= _NEAR_MISS * each.length for each in self._alignments):
+            return True
+        return any(_is_one_off(self.value, words.text) for words in self.words)
 
     @property
     def is_unlike_value(self) -> bool:
         """Whether no reading is like the value, and that is unlikely to be due to bad print."""
+        if self._alignments:
+            return False
         length = sum(2 if is_wide(character) else 1 for character in significant(self.value)[0])
-        return not self._alignments and (
-            length >= _DISTINCT_LENGTH or any(map(certainty.is_crisp, self.words))
-        )
+        if length >= _DISTINCT_LENGTH:
+            return True
+        sure_enough = certainty.CRISP if self.is_near_miss else certainty.LEGIBLE
+        return any(certainty.confidence(words) >= sure_enough for words in self.words)
 
     def may_be_blurred(self, words: Line) -> bool:
         """Whether `words` are small print that is like the value, but for a lost or a misread character."""
@@ -117,17 +122,24 @@ class Votes:
     def _alignments(self) -> list[slips.Alignment]:
         return [alignment for words in self.words if (alignment := slips.align(self.value, words))]
 
-    def _may_show_value(self) -> bool:
-        return any(slips.is_contradicted(self.value, words) is False for words in self.words)
+    def _vote(self, contents: BoxContents) -> int:
+        if contents.place:
+            return 2 if contents.is_crisp else 1
+        if contents.doubt == LOST_POINT:
+            return -2
+        is_other_number = contents.words is not None and self._is_other_number(contents.words)
+        return -1 if is_other_number or contents.doubt == BESIDE_UNREAD else 0
+
+    def _may_be_value(self, words: Line) -> bool:
+        return slips.is_contradicted(self.value, words) is False
+
+    def _speaks_against(self, words: Line) -> bool:
+        is_contradicted = slips.is_contradicted(self.value, words)
+        return certainty.is_legible(words) if is_contradicted is None else is_contradicted
 
     def _plainly_show_other_text(self) -> bool:
-        if (
-            len(self.words) < len(self._seen)
-            or not all(map(certainty.is_crisp, self.words))
-            or not self.agreed
-        ):
-            return False
-        return all(slips.is_contradicted(self.value, words) is not False for words in self.words)
+        are_crisp = len(self.words) == len(self._seen) and all(map(certainty.is_crisp, self.words))
+        return are_crisp and bool(self.agreed) and not any(map(self._may_be_value, self.words))
 
     def _is_other_number(self, words: Line) -> bool:
         """Whether `words` have a digit, a sign or a decimal point where the value has another, or none."""
@@ -137,15 +149,17 @@ class Votes:
             is_sure = certainty.confidence(words) >= certainty.SURE_DIGIT
             return is_sure and bool(parse_amount(fold(read)) and parse_amount(fold(self.value)))
         marks = ("-", ".", "(") if parse_amount(fold(self.value)) else ("-", ".")
-        return any(
-            (
-                each.read.isdecimal()
-                and each.read_chance >= certainty.SURE_DIGIT
-                and not each.claimed.isalpha()
-            )
-            or (each.read in marks and not each.claimed and each.read_chance > 0)
-            for each in conflicts
+        has_other_mark = any(
+            each.read in marks and not each.claimed and each.read_chance for each in conflicts
         )
+        return has_other_mark or any(each.is_other_digit for each in conflicts)
+
+
+def _is_one_off(value: str, read: str) -> bool:
+    """Whether they differ in one digit or one letter. Short values that do are too unlike to be aligned."""
+    return (
+        _shape(value) == _shape(read) and Hamming.distance(significant(value)[0], significant(read)[0]) == 1
+    )
 
 
 def _shape(text: str) -> list[str]:
