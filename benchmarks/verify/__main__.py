@@ -10,7 +10,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks.verify import accuracy, corpus, scale, scans, speed
+from benchmarks.verify import accuracy, corpus, faded, scale, scans, speed
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path, nargs="?")
@@ -26,5 +26,6 @@ with tempfile.TemporaryDirectory() as scratch:
     if arguments.scans:
         scans.main(folder, arguments.scans)
     accuracy.main(folder / "held-out")
+    faded.main()
     speed.main(folder / "held-out", arguments.peer)
     scale.main(folder / "held-out")

@@ -44,6 +44,7 @@ def report(name: str, measured: list[Outcome]) -> None:
         share([check.status in ("differs", "moved") for _, check in of("digit")]),
         share([check.status == "match" for _, check in of("shortened")]),
         share([overlap(*outcome) > 0.5 for outcome in of("row")]),
+        sum(check.snapped is not None and overlap(claim, check) <= 0.5 for claim, check in of("row")),
         f"{statistics.median(overlap(*outcome) for outcome in of('right') if outcome[1].snapped):.2f}",
     )
 
@@ -57,6 +58,7 @@ def main(folder: Path) -> None:
         "Changed digit called wrong",
         "Lost digit, sign or point passed",
         "Wrong row taken to its text",
+        "Taken to another place",
         "Median IoU",
     )
     totals: dict[str, list[Outcome]] = {"All text layers": [], "All simulated wear": []}

@@ -26,7 +26,7 @@ from benchmarks.verify import layouts, wear
 
 PAGES = {"tuning": 5, "held-out": 10}
 """Of each kind."""
-SEED = 2
+SEED = 3
 """Raise it for new pages once a threshold has been set by looking at the held-out ones."""
 VALUES = 20
 """On each page, at most."""

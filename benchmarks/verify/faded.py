@@ -39,7 +39,11 @@ CELL = 400, 110
 def case_of(case: str, random: Random) -> tuple[str, str, dict[str, int]]:
     """What is printed, what is claimed, and the shade of any character that is not black."""
     whole = str(round(10 ** random.uniform(0, 3)))
-    amount = f"{whole}.{random.randrange(100):02}" if random.random() < 0.8 else f"{whole}.{random.randrange(1, 10)}"
+    amount = (
+        f"{whole}.{random.randrange(100):02}"
+        if random.random() < 0.8
+        else f"{whole}.{random.randrange(1, 10)}"
+    )
     digits, faint = amount.replace(".", ""), random.randint(110, 190)
     options = (
         (digits, digits, {}),

@@ -14,8 +14,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.timing import duration, header, row
 from benchmarks.verify.accuracy import share
@@ -43,8 +43,14 @@ print(json.dumps([result[f"field_{number}"].status == "verified" for number in r
 """
 
 
-def run(python: str, script: str, page: CorpusPage, claims: list[Claim]) -> tuple[float, list[bool]]:
-    """Processor seconds, and whether each claim was confirmed."""
+class Run(NamedTuple):
+    seconds: float
+    """Of processor time."""
+    confirmed: list[bool]
+    """For each claim."""
+
+
+def run(python: str, script: str, page: CorpusPage, claims: list[Claim]) -> Run:
     given = json.dumps([str(page.path), page.dpi, [(claim.text, claim.box) for claim in claims]])
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with tempfile.TemporaryDirectory() as cache:
@@ -52,42 +58,39 @@ def run(python: str, script: str, page: CorpusPage, claims: list[Claim]) -> tupl
         output = subprocess.check_output([python, "-c", script], input=given, env=environment, text=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return seconds, json.loads(output.splitlines()[-1])
+    return Run(seconds, json.loads(output.splitlines()[-1]))
 
 
-def workloads(page: CorpusPage) -> Iterator[list[Claim]]:
-    """Ten right values; then eight of them, one changed digit and one box on the wrong row."""
+def workloads(page: CorpusPage) -> list[list[Claim]]:
+    """Ten right values; eight, a changed digit and a wrong row; nine, and one that is not on the page."""
     right, digit, wrong_row = (
-        [c for c in page.claims if c.fault == each] for each in ("right", "digit", "row")
+        [claim for claim in page.claims if claim.fault == each] for each in ("right", "digit", "row")
     )
-    yield right[-10:]
-    yield right[-8:] + digit[:1] + wrong_row[:1]
+    invented = right[0]._replace(text="Approved 4711")
+    return [right[-10:], right[-8:] + digit[:1] + wrong_row[:1], [*right[-9:], invented]]
+
+
+def median_seconds(runs: list[Run]) -> float:
+    return statistics.median(each.seconds for each in runs)
+
+
+def confirmed(runs: list[Run]) -> str:
+    return share([is_confirmed for each in runs for is_confirmed in each.confirmed])
 
 
 def main(folder: Path, peer: str | None, count: int = 3) -> None:
-    header(
-        "Pages", "Ten right values", "Two of ten wrong", "paperpin", "Speed-up", "Confirmed", "By paperpin"
-    )
+    header("Pages", "All right", "Two wrong", "One invented", "paperpin", "Confirmed", "By paperpin")
     for kind in (kind for kind in KINDS if (folder / kind).exists()):
-        ours, faulty, theirs = [], [], []
+        ours: list[list[Run]] = [[], [], []]
+        theirs = []
         for page in list(pages(folder / kind))[:count]:
-            right, mixed = workloads(page)
-            ours.append(run(sys.executable, OURS, page, right))
-            faulty.append(run(sys.executable, OURS, page, mixed))
+            for runs, claims in zip(ours, workloads(page), strict=True):
+                runs.append(run(sys.executable, OURS, page, claims))
             if peer:
-                theirs.append(run(peer, PAPERPIN, page, right))
-        clean, dirty, other = (
-            statistics.median([s for s, _ in runs] or [0]) for runs in (ours, faulty, theirs)
-        )
-        row(
-            kind,
-            duration(clean),
-            duration(dirty),
-            duration(other) if peer else "",
-            f"{other / clean:.1f}x, {other / dirty:.1f}x" if peer else "",
-            *(share([each for _, confirmed in runs for each in confirmed]) for runs in (ours, theirs)),
-        )
-    floor = statistics.median(run(sys.executable, FLOOR, page, [])[0] for _ in range(count))
+                theirs.append(run(peer, PAPERPIN, page, workloads(page)[0]))
+        times = [duration(median_seconds(runs)) if runs else "" for runs in (*ours, theirs)]
+        row(kind, *times, confirmed(ours[0]), confirmed(theirs))
+    floor = median_seconds([run(sys.executable, FLOOR, page, []) for _ in range(count)])
     row("Python, numpy and pdfium alone", duration(floor), *[""] * 5)
 
 
