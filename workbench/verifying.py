@@ -12,7 +12,7 @@ from workbench.errors import ImageError, Kind
 from workbench.render.labels import short
 from workbench.review.filters import present_marks
 from workbench.review.review import Review
-from workbench.review.values import STATUSES, Value, sentence, tally, values_of
+from workbench.review.values import STATUSES, Value, carried_over, sentence, tally, values_of
 from workbench.text.checks import Check, OcrMissing
 from workbench.text.verify import verify_item
 from workbench.work import each, progress
@@ -133,9 +133,20 @@ class Verification(Generic[S]):
 
 def _checks_or_problem(item: Item) -> list[Check] | Problem:
     try:
-        return verify_item(item)
+        return _checks_from_before_snapping(item) or verify_item(item)
     except (ImageError, OcrMissing) as error:
         return Problem.of(error)
+
+
+def _checks_from_before_snapping(item: Item) -> list[Check] | None:
+    """The checks that the item's boxes were snapped by, if they still apply. The cache has those."""
+    if not item.snaps:
+        return None
+    before = item.replace(snaps=())
+    known = values_of(before, verify_item(before))
+    values = [carried_over(known[mark.id], mark) for mark in item.current().rows()]
+    checks = [value.check for value in values if value]
+    return checks if len(checks) == len(values) else None
 
 
 def _unreadable(item: Item, problem: Problem) -> list[Check]:

@@ -10,7 +10,9 @@ import pytest
 from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 
+import workbench as wb
 from tests.text.pages import HEIGHT, WIDTH, box_of, check, grey, image_of, item_of, pdf, shown
+from tests.text.statement import write_statements
 from workbench.errors import ImageError
 from workbench.geometry.overlap import iou
 from workbench.io.images.opening import open_image
@@ -297,6 +299,13 @@ def test_the_cache_follows_the_file_and_the_marks(tmp_path, monkeypatch):
     assert (first[0].status, check(item.picture, "113.00", BOX["long"]).status) == ("match", "differs")
     path.write_bytes(pdf(shown("113.00", 200, 60)).source)
     assert verify_item(item)[0].status == "differs"
+
+
+def test_snapped_pages_are_not_read_again_after_a_restart(tmp_path, monkeypatch):
+    results, images = write_statements(tmp_path)
+    wb.load(results, images=images).verify().apply(moved=True)
+    monkeypatch.delattr(PageReader, "check_box")
+    assert wb.load(results, images=images).verify().counts == {"match": 8, "differs": 2}
 
 
 def test_a_truncated_image_is_an_error(layer, tmp_path):

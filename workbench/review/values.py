@@ -55,7 +55,7 @@ def carried_over(value: Value, now: Mark) -> Value | None:
         return Value(now, check)
     if now.text == then.text and check.snapped and same_place(now.numbers, check.snapped):
         found = check.found if check.status == "match" else now.text
-        return Value(now, Check(now.id, "match", found, check.snapped, check.others))
+        return Value(now, Check(now.id, "match", found, check.snapped, check.others, check.reason))
     if now.text and now.text == check.found and same_place(now.numbers, then.numbers):
         return Value(now, Check(now.id, "match", check.found, None, reason="taken from the page"))
     return None
