@@ -68,6 +68,20 @@ def test_outliers_are_found_among_clicks_that_land_on_other_things():
     assert (found.cause, found.outliers) == ("pixel-ratio", (2, 7))
 
 
+def test_a_few_clicks_that_suit_another_frame_are_named_but_not_moved():
+    """Two clicks can land on something by luck, under one of so many readings."""
+    items = [screen.item(points=screen.centres, mapped=True) for screen in SCREENS]
+    items[2] = SCREENS[2].item(points=SCREENS[2].centres[:2] / 2, mapped=True)
+    found = diagnose(items)
+    assert (found.verdict, found.outliers, bool(found.fixes)) == ("misaligned", (2,), False)
+
+
+def test_aligned_admits_that_one_image_of_wrong_clicks_could_hide():
+    clicks = [screen.item(points=screen.centres) for screen in SCREENS]
+    assert "one image whose clicks are off may not stand out" in diagnose(clicks).explanation
+    assert "stand out" not in diagnose(in_thousandths(set())).explanation
+
+
 def test_the_same_numbers_on_another_image_are_not_moved_with_an_outlier():
     """The second image shows the first one's content 40 px lower, and has the same reply."""
     lower = SCREENS[0]._replace(pixels=np.roll(SCREENS[0].pixels, 40, axis=0))

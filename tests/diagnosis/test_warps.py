@@ -7,7 +7,7 @@ from tests.diagnosis.scenes import page
 from workbench.diagnosis.evidence.image import ImageEvidence
 from workbench.diagnosis.misfits import _fault_odds
 from workbench.diagnosis.verdict import diagnose
-from workbench.diagnosis.warps import warp_odds
+from workbench.diagnosis.warps import _spoils_boxes, warp_odds
 
 PAGE = page((800, 600), count=12)
 X, Y = PAGE.centres.T
@@ -31,6 +31,12 @@ def test_a_warp_is_far_likelier_than_none(name):
 @pytest.mark.parametrize("noise", [0, 2, 4])
 def test_noise_is_no_warp(noise):
     assert odds(PAGE.boxes + np.random.default_rng(1).normal(0, noise, PAGE.boxes.shape)) < -2
+
+
+def test_a_warp_counts_only_if_it_does_not_take_the_boxes_off_their_content():
+    moves = WARPS["right half further right"]
+    assert _spoils_boxes([ImageEvidence.of(0, PAGE.item(PAGE.boxes))], None, moves)
+    assert not _spoils_boxes([ImageEvidence.of(0, PAGE.item(PAGE.boxes - moves))], None, moves)
 
 
 def test_a_slight_bow_gets_no_verdict():

@@ -52,13 +52,15 @@ def separate(table: ScoreTable) -> tuple[list[Cluster], list[ImageEvidence]]:
             others += more
     if others:
         rest, others = _merged(searched(rest.images, rest.priors), others)
+    without_cause = [image for cluster in others if _may_be_luck(cluster) for image in cluster.table.images]
+    others = [cluster for cluster in others if not _may_be_luck(cluster)]
 
     is_poor = np.array([fits_nothing(image, rest.best_hypothesis) for image in rest.images])
     if 0 < is_poor.sum() <= len(table.images) / 2 and not is_poor.all():
         without = Cluster.of(searched(_chosen(rest, ~is_poor), rest.priors))
         if without.is_decided:
-            return [without, *others], _chosen(rest, is_poor)
-    return [Cluster.of(rest), *others], []
+            return [without, *others], [*without_cause, *_chosen(rest, is_poor)]
+    return [Cluster.of(rest), *others], without_cause
 
 
 def fits_nothing(image: ImageEvidence, hypothesis: Hypothesis) -> bool:
@@ -67,6 +69,13 @@ def fits_nothing(image: ImageEvidence, hypothesis: Hypothesis) -> bool:
         return False
     support = image.score([hypothesis]).support()
     return bool(support.sharp[0] < THRESHOLDS.outlier_support_per_mark * support.marks[0])
+
+
+def _may_be_luck(cluster: Cluster) -> bool:
+    """Among many images and many readings, a few clicks land on something under one by chance."""
+    table = cluster.table
+    is_weak = table.clicks_only and table.scores[table.best] < THRESHOLDS.click_cluster_score
+    return bool(is_weak and cluster.decision.fix)
 
 
 def _other_frame(table: ScoreTable, main: int) -> ImageMask | None:

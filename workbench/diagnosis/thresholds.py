@@ -148,6 +148,8 @@ class Thresholds(NamedTuple):
     """Working pixels. A warp does harm if it moves more than a quarter of the boxes further than this."""
     warp_gain_per_mark: float = 0.05
     """Log odds. What a warp has to gain on every box before it counts."""
+    max_warp_loss_per_mark: float = 0.3
+    """Log odds. On pages, a warp does not count if it takes this much from each box's being in place."""
     max_warp_odds: float = 2
     """Log odds of a harmful warp against none. Above this, no answer is given."""
     max_warp_odds_on_photos: float = -0.5
@@ -212,6 +214,8 @@ class Thresholds(NamedTuple):
     """Log odds. What a second frame has to gain on all the images that prefer it, beyond its prior cost."""
     member_lead: float = 3
     """Log odds. An image goes with the second frame if it fits that better by this much."""
+    click_cluster_score: float = 11
+    """Log odds. Images of clicks that prefer a second frame by less are named, but not moved."""
     unexplained_cost: float = 3
     """Log odds. The prior cost of an image's fitting no frame at all."""
     outlier_shares: tuple[float, ...] = (0.6, 0.8, 0.98)

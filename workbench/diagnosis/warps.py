@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
 from workbench.diagnosis.evidence.slides import SLIDES, STEP
-from workbench.diagnosis.evidence.support import Singles, allowing_for_strays, log_mean
+from workbench.diagnosis.evidence.support import allowing_for_strays, log_mean
 from workbench.diagnosis.thresholds import THRESHOLDS
 from workbench.geometry.spaces import Floats
 
@@ -28,28 +28,58 @@ _HARMLESS_OFFSETS = np.array([-3, 0, 3])
 
 def warp_odds(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> float:
     """The log odds of some warp against none. Only one that moves over a quarter of the boxes counts."""
-    places, odds = _boxes(images, hypothesis)
-    if not len(places):
+    tested = _first_with_boxes(images)
+    if not tested:
         return -np.inf
-    log_odds = allowing_for_strays(odds)
+    places = np.vstack([_places(image, hypothesis) for image in tested])
+    log_odds = allowing_for_strays(np.vstack([image.slides(hypothesis) for image in tested]))
     none = _support(log_odds, np.outer(_HARMLESS_OFFSETS, np.ones(len(places))))
     shifts = np.outer(_AMOUNTS, np.ones(len(places)))
     warps = (_steps(places), _curves(places)) if len(places) >= _MIN_BOXES else ()
-    kinds = [_support(log_odds, moves) for moves in (shifts, *map(_harmful, warps)) if len(moves)]
-    across, down = log_mean(np.array(kinds)) - none - THRESHOLDS.warp_gain_per_mark * len(places)
-    return float(log_mean(np.array([across, down, across + down])))
+    kinds = [moves for moves in (shifts, *map(_harmful, warps)) if len(moves)]
+    supports = [_support(log_odds, moves) for moves in kinds]
+
+    gains = log_mean(np.array([log_mean(each) for each in supports])) - log_mean(none)
+    across, down = gains - THRESHOLDS.warp_gain_per_mark * len(places)
+    odds = float(log_mean(np.array([across, down, across + down])))
+
+    axis = int(down > across)
+    likeliest = np.vstack(kinds)[np.vstack(supports)[:, axis].argmax()]
+    moves = np.outer(likeliest, np.tile(np.eye(2)[axis], 2))
+    return -np.inf if odds > 0 and _spoils_boxes(tested, hypothesis, moves) else odds
 
 
-def _boxes(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> tuple[Floats, Floats]:
-    """Each box's centre, from -1 to 1 across its image, and its odds at each slide."""
-    places: list[Floats] = []
-    odds: list[Singles] = []
+def _spoils_boxes(images: Sequence[ImageEvidence], hypothesis: Hypothesis, moves: Floats) -> bool:
+    """Whether boxes on pages are clearly less in place after these (n, 4) moves.
+
+    Wide boxes with little in them can gain outlines by a move that takes them off their content.
+    """
+    if any(image.is_photo for image in images):
+        return False
+    loss, moves_by_image = 0.0, np.split(moves, np.cumsum([len(image.boxes) for image in images[:-1]]))
+    for image, own_moves in zip(images, moves_by_image, strict=True):
+        (boxes,), _ = image.place([hypothesis])
+        before, after = (
+            allowing_for_strays(np.exp(-image.scorer().misplaced(placed, np.empty((0, 2))))).sum()
+            for placed in (boxes, boxes + own_moves)
+        )
+        loss += before - after
+    return loss > THRESHOLDS.max_warp_loss_per_mark * len(moves)
+
+
+def _first_with_boxes(images: Sequence[ImageEvidence]) -> list[ImageEvidence]:
+    chosen: list[ImageEvidence] = []
     for image in images:
-        if len(image.boxes) and not image.has_truth and sum(map(len, places)) < _MAX_BOXES:
-            (boxes,), _ = image.place([hypothesis])
-            places.append((boxes[:, :2] + boxes[:, 2:]) / (image.zoom * image.framing.original) - 1)
-            odds.append(image.slides(hypothesis))
-    return (np.vstack(places), np.vstack(odds)) if places else (np.empty(0), np.empty(0))
+        if len(image.boxes) and not image.has_truth and sum(len(each.boxes) for each in chosen) < _MAX_BOXES:
+            chosen.append(image)
+    return chosen
+
+
+def _places(image: ImageEvidence, hypothesis: Hypothesis) -> Floats:
+    """Each box's centre, from -1 to 1 across its image."""
+    (boxes,), _ = image.place([hypothesis])
+    places: Floats = (boxes[:, :2] + boxes[:, 2:]) / (image.zoom * image.framing.original) - 1
+    return places
 
 
 def _steps(places: Floats) -> Floats:
@@ -76,7 +106,7 @@ def _harmful(moves: Floats) -> Floats:
 
 
 def _support(log_odds: NDArray[np.floating], moves: Floats) -> Floats:
-    """Across and down, the log odds under (warps, boxes) moves, averaged over the warps and styles."""
+    """The log odds under (warps, boxes) moves across and down, averaged over the styles: (warps, 2)."""
     slides = np.rint((moves - SLIDES[0]) / STEP).astype(int).clip(0, len(SLIDES) - 1)
     totals = sum(own[:, at] for own, at in zip(log_odds, slides.T, strict=True))
-    return log_mean(np.reshape(totals, (2, -1)).T)
+    return log_mean(np.transpose(totals))

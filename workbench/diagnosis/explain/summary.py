@@ -185,14 +185,18 @@ class _Summary:
             return [
                 f"{read:,} of {total:,} images were read. Most have too few marks to be judged one by one."
             ]
+        sentences = []
+        if any(result.main.table.clicks_only for result in self._fine):
+            sentences.append("On a full page, one image whose clicks are off may not stand out.")
         if read == total:
-            return []
+            return sentences
         share = (total - read) / total
         if at_random:
             share = min(share, 1 - (1 - _CONFIDENCE) ** (1 / at_random))
         return [
             f"{read:,} of {total:,} images were read, so up to {np.ceil(100 * share):.0f}% of the images "
-            f"could still be off, at {_CONFIDENCE:.0%} confidence."
+            f"could still be off, at {_CONFIDENCE:.0%} confidence.",
+            *sentences,
         ]
 
 
