@@ -165,7 +165,8 @@ def _has_free_offset(reading: Hypothesis) -> bool:
 
 def max_fault_odds(table: ScoreTable) -> float:
     """How doubtful the marks may be under the best hypothesis."""
-    limit = _by_kind(table, THRESHOLDS.max_fault_odds_on_photos, THRESHOLDS.max_fault_odds)
+    for_few = THRESHOLDS.max_fault_odds_per_photo_mark * table.support.marks[table.best]
+    limit = _by_kind(table, max(THRESHOLDS.max_fault_odds_on_photos, for_few), THRESHOLDS.max_fault_odds)
     if table.clicks_only:
         limit = THRESHOLDS.max_fault_odds_of_clicks
     if table.is_evident[table.best]:

@@ -130,8 +130,10 @@ class Thresholds(NamedTuple):
     """An ordinary reply grows less likely by a factor of e with each such share of stray marks."""
     max_fault_odds: float = 0
     """Log odds of a fault against strays. Above this, no answer is given."""
-    max_fault_odds_on_photos: float = -1.2
-    """The same on photographs, where few boxes are clearly in place."""
+    max_fault_odds_on_photos: float = -2
+    """The same on photographs, where a box that is a little off looks much like a right one."""
+    max_fault_odds_per_photo_mark: float = -0.25
+    """A few boxes can never show that much, so for them the limit is this much for each."""
     max_fault_odds_of_clicks: float = 0
     """The same for clicks alone."""
     free_fit_strictness: float = 0.5

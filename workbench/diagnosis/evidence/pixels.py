@@ -23,7 +23,7 @@ _UNSEEN_TEXT, _UNSEEN_OUTLINES = 0.25, 0.7
 """On a photograph, the share of sides that have no outline along them: of a line, and of a thing."""
 _OUTLINE_TRUST = 0.6
 """On a photograph, the log odds of an outline count for this much beside those of a thing."""
-_UNSEEN_THINGS = 0.3
+_UNSEEN_THINGS = 0.03
 """The share of right boxes on a photograph that look no better than stray ones."""
 _NEAR_MISSES = 0.7
 """The share of misplaced boxes on a photograph that are still near their thing."""
