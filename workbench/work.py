@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -62,6 +63,13 @@ def each(
     finally:
         for future in pending:
             future.cancel()
+
+
+def in_chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    """The values in lists of `size`. The last may be shorter."""
+    rest = iter(values)
+    while chunk := list(islice(rest, size)):
+        yield chunk
 
 
 def progress(values: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:

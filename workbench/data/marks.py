@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from workbench.data.packing import pack_json, writable
+from workbench.data.packing import pack_json, trimmed, writable
 from workbench.errors import InputError
 from workbench.geometry.overlap import iou
 from workbench.geometry.spaces import Floats, Space, Transform
@@ -417,7 +417,7 @@ def _rows_of(
 def _pack_numbers(numbers: Sequence[float] | Floats) -> tuple[bytes, str]:
     """Claude mostly answers in whole pixels, which fit in two bytes. 10.0 packs as 10 does."""
     if isinstance(numbers, np.ndarray):
-        if len(numbers) and (numbers[0] % 1 or (numbers != np.floor(numbers)).any()):
+        if len(numbers) and (numbers.item(0) % 1 or (numbers != np.floor(numbers)).any()):
             return numbers.tobytes(), "d"
         numbers = numbers.astype(np.int64).tolist()
     try:
@@ -445,7 +445,7 @@ def _pack_details(details: Mapping[str, Sequence[Any]]) -> bytes:
 @lru_cache(maxsize=64)
 def _shared(labels: bytes) -> bytes:
     """The items of an extraction job mostly have the same labels, and so share one copy of them."""
-    return labels
+    return trimmed(labels)
 
 
 def _unless_zero(codes: bytes) -> bytes:

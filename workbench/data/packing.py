@@ -14,10 +14,15 @@ def writable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
+def trimmed(encoded: bytes) -> bytes:
+    """A copy that is fit to be kept. What msgspec has encoded holds on to up to half as much room again."""
+    return bytes(memoryview(encoded))
+
+
 def pack_json(value: Any) -> bytes:
     """Any value as JSON. What JSON has no type for becomes text."""
     try:
-        return msgspec.json.encode(value, enc_hook=_as_json)
+        return trimmed(msgspec.json.encode(value, enc_hook=_as_json))
     except (TypeError, UnicodeEncodeError):
         return msgspec.json.encode(json.loads(_lenient_json(value)))
 

@@ -28,7 +28,7 @@ from workbench.io.text_file import TextFile
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 _DELIMITERS = ",;\t|"
-_CHARACTERS_AT_ONCE = 250_000
+_CHARACTERS_AT_ONCE = 500_000
 
 
 @contextmanager

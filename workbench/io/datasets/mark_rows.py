@@ -53,6 +53,7 @@ class _MarkColumns(NamedTuple):
     bounds: list[int]
     """Where each image's marks start, and where the last one's end."""
     corners: Floats
+    """A flat run of four numbers for each mark."""
     labels: list[str]
     is_point: bytes
     details: dict[str, list[Any]]
@@ -61,7 +62,7 @@ class _MarkColumns(NamedTuple):
         start, stop = self.bounds[image : image + 2]
         check_count(stop - start)
         details = {name: cells[start:stop] for name, cells in self.details.items()}
-        corners = self.corners[start:stop].ravel()
+        corners = self.corners[4 * start : 4 * stop]
         return Marks.from_columns(corners, self.labels[start:stop], self.is_point[start:stop], details)
 
 
@@ -102,7 +103,7 @@ class MarkRows:
                 column.extend(block.columns[position])
             for position, own in enumerate(self._number_cells(block.columns)):
                 numbers.extend(position, own)
-        self._lines = lines
+        self._lines = np.asarray(lines)
         self._columns = {position: columns.pop(position).finish() for position in list(columns)}
         self._numbers, self._problems = numbers.finish()
 
@@ -146,7 +147,7 @@ class MarkRows:
             if label is not None and not (has_box[row] or has_point[row]) and self._columns[label].cell(row):
                 self._problems.setdefault(row, " is cut off: it has a label, and ends before its numbers")
         if self._table.problems:
-            damaged = ((row, self._table.problems.get(line)) for row, line in enumerate(self._lines))
+            damaged = ((row, self._table.problems.get(line)) for row, line in enumerate(self._lines.tolist()))
             self._problems |= {row: f" {reason}" for row, reason in damaged if reason}
 
     def _grouped(self, has_numbers: Mask) -> tuple[Positions, Positions]:
@@ -176,21 +177,24 @@ class MarkRows:
     def _is_shared(self, position: int, rows: Positions, starts: Positions) -> bool:
         return bool(np.isin(self._columns[position].changes(rows), starts).all())
 
-    def _images(self, rows: Positions, starts: list[int], numbers: Floats) -> Iterator[ImageRows]:
+    def _images(self, rows: Positions, starts: list[int], numbers: Floats) -> list[ImageRows]:
         """The images of some rows. `starts` and `numbers` count from the first of these rows."""
         named, header, firsts = self._layout.named, self._table.header, rows[starts]
         cells = self._filled_cells({name: named[name] for name in self._item_names}, firsts)
         own_cells = self._filled_cells({header[position]: position for position in self._shared}, firsts)
         marks = self._mark_columns(rows, starts, numbers)
+        lines, images = self._lines[firsts].tolist(), []
         for image, (start, stop) in enumerate(pairwise([*starts, len(rows)])):
-            problem, table, size = self._first_problem(rows[start:stop]), NO_MARKS, None
+            problem = self._first_problem(rows[start:stop]) if self._problems else None
+            table, size = NO_MARKS, None
             try:
                 table = table if problem else marks.of_image(image)
             except ReplyError as error:
                 problem = str(error)
             if not problem and self._layout.box_form == "extent":
                 size = self._may_be_size(numbers[start:stop, :4])
-            yield ImageRows(self._lines[firsts[image]], cells[image], own_cells[image], table, problem, size)
+            images.append(ImageRows(lines[image], cells[image], own_cells[image], table, problem, size))
+        return images
 
     def _filled_cells(self, positions: dict[str, int], rows: Positions) -> list[dict[str, Any]]:
         """For each row, its cells in these named columns, without the empty ones."""
@@ -203,7 +207,7 @@ class MarkRows:
         return filled
 
     def _first_problem(self, rows: Positions) -> str | None:
-        for row in rows.tolist() if self._problems else ():
+        for row in rows.tolist():
             if row in self._problems:
                 return f"{self._table.row_word} {self._lines[row]}{self._problems[row]}"
         return None
@@ -211,9 +215,8 @@ class MarkRows:
     def _mark_columns(self, rows: Positions, starts: list[int], numbers: Floats) -> _MarkColumns:
         """A row gives a box, a point, both or neither."""
         of_marks, is_point = np.nonzero(~np.isnan(numbers[:, [0, 4]]))
-        corners = np.where(
-            is_point[:, None], np.tile(numbers[of_marks, 4:], 2), self._corners(numbers[of_marks, :4])
-        )
+        corners = self._corners(numbers[of_marks, :4])
+        corners[is_point == 1] = np.tile(numbers[of_marks[is_point == 1], 4:], 2)
         bounds = np.searchsorted(of_marks, [*starts, len(rows)]).tolist()
         rows, named = rows[of_marks], self._layout.named
         details = {
@@ -233,7 +236,7 @@ class MarkRows:
             ]
         source = named.get("label", named.get("text"))
         labels = [""] * len(rows) if source is None else self._columns[source].cells(rows, _label)
-        return _MarkColumns(bounds, corners, labels, is_point.astype(bool).tobytes(), details)
+        return _MarkColumns(bounds, corners.ravel(), labels, is_point.astype(bool).tobytes(), details)
 
     def _corners(self, numbers: Floats) -> Floats:
         if self._layout.box_form == "corners":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
@@ -14,6 +14,7 @@ from workbench.data.item import Item
 from workbench.data.marks import OUT_OF_BOUNDS, Mark, Marks
 from workbench.facts.models import tier_name
 from workbench.geometry.readings import RESIZED
+from workbench.work import in_chunks
 
 T = TypeVar("T")
 
@@ -42,7 +43,7 @@ def is_plain(row: ReviewedItem) -> bool:
 def in_runs(rows: Iterable[T], test: Callable[[T], bool]) -> Iterator[tuple[bool, list[T]]]:
     """Short runs of neighbouring rows for which the test gives the same answer, each with that answer."""
     for passes, alike in groupby(rows, test):
-        while run := list(islice(alike, _ITEMS_AT_ONCE)):
+        for run in in_chunks(alike, _ITEMS_AT_ONCE):
             yield passes, run
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from workbench.errors import InputError
 from workbench.io.datasets.column_map import ColumnMap
 from workbench.io.replies.key_names import CENTRE_KEYS, CORNER_KEYS, EXTENT_KEYS
+from workbench.work import in_chunks
 
 Rows = Iterator[tuple[int, list[Any]]]
 """Each row with the number of its line. An empty cell is None or ""."""
@@ -102,7 +103,7 @@ class _RenamedTable(Table):
 
 
 def blocks_of(numbered_rows: Rows, width: int) -> Iterator[RowBlock]:
-    while chunk := list(islice(numbered_rows, _ROWS_AT_ONCE)):
+    for chunk in in_chunks(numbered_rows, _ROWS_AT_ONCE):
         lines, rows = zip(*chunk, strict=True)
         short_rows = [position for position, row in enumerate(rows) if len(row) < width]
         if set(map(len, rows)) != {width}:

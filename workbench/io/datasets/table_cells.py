@@ -50,7 +50,13 @@ class ColumnBuilder:
         self._known = _Numbering()
 
     def extend(self, cells: Sequence[Any]) -> None:
-        cells = cells.cells if isinstance(cells, TextColumn) else cells
+        if isinstance(cells, TextColumn):
+            distinct, positions = cells.numbered()
+            if positions is None:
+                self._parts.append(_repeated(self._known[distinct[0]], len(cells)))
+            else:
+                self._parts.append(self._codes(distinct)[positions])
+            return
         try:
             self._parts.append(self._codes(cells))
         except TypeError:  # A list or an object.

@@ -11,13 +11,14 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench.checks import LARGEST_NUMBER
 from workbench.geometry.spaces import Floats
 from workbench.io.datasets.csv_columns import TextColumn
 from workbench.io.replies.values import is_coordinate
 
-_DIGITS_TO_ZEROS = bytes.maketrans(b"123456789,", b"000000000.")
+_AS_JSON = bytes.maketrans(b",\n", b".,")
 _FLOATS = msgspec.json.Decoder(list[float | None])
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _FRACTION = re.compile(r"([.,])\d*$")
@@ -28,17 +29,28 @@ def _plain_numbers(lines: str) -> Floats | None:
     """The numbers of cells that stand one to a line, unless one of them needs a closer look."""
     if not lines.isascii() or ("-" in lines and "-0\n" in f"{lines}\n"):  # JSON would drop that sign.
         return None
-    shape = f"\n{lines}\n".encode().translate(_DIGITS_TO_ZEROS)
-    if shape.translate(None, b"0.-\n") or b".000\n" in shape:  # Three decimals could group thousands.
+    cells = lines.encode().translate(_AS_JSON)
+    if cells.translate(None, b"0123456789.-,"):
         return None
-    if b"\n\n" in shape:
-        lines = "\n".join([cell or "null" for cell in lines.split("\n")])
+    characters = np.frombuffer(b"," + cells + b",", np.uint8)
+    is_end = characters == ord(",")
+    if _has_three_decimals(characters):  # They could group thousands.
+        return None
+    if (is_end[1:] & is_end[:-1]).any():
+        cells = b",".join([cell or b"null" for cell in cells.split(b",")])
     try:  # The JSON decoder is several times quicker than `float`.
-        listed = _FLOATS.decode("[" + lines.replace(",", ".").replace("\n", ",") + "]")
+        listed = _FLOATS.decode(b"[" + cells + b"]")
     except ValueError:
         return None
     numbers = np.fromiter(listed, float, len(listed))
     return None if (np.abs(numbers) > LARGEST_NUMBER).any() else numbers
+
+
+def _has_three_decimals(characters: NDArray[np.uint8]) -> bool:
+    """Whether a point, three digits and a comma follow each other anywhere."""
+    is_digit = characters >= ord("0")
+    are_three_digits = is_digit[1:-3] & is_digit[2:-2] & is_digit[3:-1]
+    return bool(((characters[:-4] == ord(".")) & are_three_digits & (characters[4:] == ord(","))).any())
 
 
 def _typed_numbers(cells: Sequence[Any]) -> Floats | None:
@@ -66,7 +78,7 @@ class NumberColumns:
 
     def extend(self, column: int, cells: Sequence[Any]) -> None:
         try:
-            text = cells.joined if isinstance(cells, TextColumn) else "\n".join(cells)
+            text = cells.joined() if isinstance(cells, TextColumn) else "\n".join(cells)
         except TypeError:  # Some of the cells are not text.
             text, plain = "", _typed_numbers(cells)
         else:

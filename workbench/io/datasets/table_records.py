@@ -57,11 +57,7 @@ def _of_marks(table: Table, layout: Layout) -> Iterator[Record]:
 
 def _record_like(known: dict[str, Record], cells: dict[str, Any], where: str) -> Record:
     """The same as `_record`. Most images differ only in their names, so the other cells are checked once."""
-    names = {
-        name: _cell_value(name, cell) for name in ("image", "id") if isinstance(cell := cells.get(name), str)
-    }
-    if not all(names.values()):
-        return _record(cells, where)
+    names = {name: cells[name] for name in ("image", "id") if isinstance(cells.get(name), str)}
     key = repr(cells | dict.fromkeys(names))
     if (record := known.get(key)) is None:
         record = _record(cells, where)
