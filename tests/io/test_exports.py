@@ -110,6 +110,14 @@ def test_pandas(batch):
     assert list(batch[:0].to_pandas().columns) == list(frame.columns)
 
 
+def test_pandas_has_nan_for_the_details_of_bare_boxes_beside_an_item_with_details(tmp_path):
+    blank((100, 100)).save(tmp_path / "a.png")
+    box = {"bbox": [1, 2, 30, 40]}
+    records = [{"image": "a.png", "boxes": [box | {"score": 0.5}]}, {"image": "a.png", "boxes": [box]}]
+    bare = wb.load(records, tmp_path, model="high").to_pandas().iloc[1]
+    assert all(np.isnan(bare[name]) for name in ("text", "score", "path", "fields", "claude"))
+
+
 def test_coco_opens_in_pycocotools_and_supervision(batch, tmp_path):
     path = str(batch.export(tmp_path / "out.json", format="coco", include_bad=True))
     coco = COCO(path)

@@ -264,3 +264,10 @@ def test_a_problem_that_quotes_half_a_character_can_still_be_written(images):
     stray = {"image_id": "\ud800", "category_id": 1, "bbox": [1, 2, 3, 4]}
     coco = {"images": [{"id": 1, "file_name": "a.png"}], "annotations": [stray], "categories": []}
     assert "\\ud800" in wb.load(coco, images).to_pandas()["problem"].iloc[-1]
+
+
+def test_cells_that_differ_only_late_or_only_in_length_stay_apart(load):
+    labels = ["12345678", "123456789", "12345678", "1234567", "a" * 30 + "x", "a" * 30 + "y", "é" * 400, ""]
+    for count in (4, 6, 8):
+        [item] = load(HEADER + "".join(f"a.png,{label},1,2,30,40\n" for label in labels[:count]))
+        assert item.marks.labels == labels[:count]

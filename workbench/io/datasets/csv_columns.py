@@ -80,11 +80,11 @@ def split_columns(text: str, delimiter: str, width: int) -> list[TextColumn] | N
         return None
     data = np.frombuffer(text.encode(errors="surrogatepass") + bytes(_LONGEST_CELL + _WORD), np.uint8)
     is_line_end = data == _LINE_FEED
-    ends = np.flatnonzero(is_line_end | (data == ord(delimiter)))
+    separators = np.flatnonzero(is_line_end | (data == ord(delimiter)))
     count = np.count_nonzero(is_line_end)
-    if len(ends) != count * width or not is_line_end[ends[width - 1 :: width]].all():
+    if len(separators) != count * width or not is_line_end[separators[width - 1 :: width]].all():
         return None
-    ends = ends.reshape(count, width).T.astype(np.int32, order="C")
+    ends = separators.reshape(count, width).T.astype(np.int32, order="C")
     starts = np.zeros_like(ends)
     starts[0, 1:], starts[1:] = ends[-1, :-1] + 1, ends[:-1] + 1
     if returns := np.count_nonzero(data == _CARRIAGE_RETURN):
@@ -95,4 +95,4 @@ def split_columns(text: str, delimiter: str, width: int) -> list[TextColumn] | N
     if lengths.max() > _LONGEST_CELL:
         return None
     words = np.lib.stride_tricks.sliding_window_view(data, _WORD).view("<u8")[:, 0]
-    return [TextColumn(words, *column) for column in zip(starts, lengths, strict=True)]
+    return [TextColumn(words, starts[column], lengths[column]) for column in range(width)]

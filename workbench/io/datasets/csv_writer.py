@@ -34,7 +34,7 @@ def write_csv(rows: Sequence[ReviewedItem], file: BinaryIO) -> None:
     for run, marks in mark_columns(progress(rows, "Exporting")):
         images = _repeated([_cell(row.item.image) for row in run], marks.counts)
         shared = _repeated(list(map(_joined, item_cells(run))), marks.counts)
-        details = [_NO_DETAILS] * len(marks.ids) if marks.details is None else map(_joined, marks.details)
+        details = [_joined(own) if own else _NO_DETAILS for own in marks.details or [None] * len(marks.ids)]
         flags = [cell or "" for cell in marks.flags]
         columns = [
             images,

@@ -59,7 +59,7 @@ def _of_marks(
         numbers[start : start + len(marks.ids), : marks.numbers.shape[1]] = marks.numbers
         for column, cells in zip(texts.values(), (marks.labels, marks.flags, marks.ids), strict=True):
             column.extend(cells)
-        details.update(enumerate(marks.details or (), start))
+        details.update((position, own) for position, own in enumerate(marks.details, start) if own)
         checks.update(enumerate(marks.checks, start))
         fields.update((position, own) for position, own in enumerate(marks.fields, start) if own)
         start += len(marks.ids)

@@ -13,7 +13,7 @@ from workbench.data.current_marks import CurrentMarks
 from workbench.data.dataset import ReviewedItem
 from workbench.data.marks import FLAG_SETS, to_hundredths
 from workbench.geometry.spaces import Floats
-from workbench.io.datasets.records_writer import has_details, in_runs, is_plain, mark_entries, without_marks
+from workbench.io.datasets.records_writer import in_runs, is_plain, mark_entries, without_marks
 
 NUMBER_COLUMNS = ("x1", "y1", "x2", "y2", "x", "y", "screen_x", "screen_y")
 ITEM_COLUMNS = (
@@ -28,7 +28,6 @@ CHECK_COLUMNS = ("status", "found", "snapped", "confirmed")
 
 _MOST_OWN_COLUMNS = 100
 _NO_BOX = (None,) * 4
-_NO_DETAILS = (None, None, None, None, False, None)
 
 
 class MarkColumns(NamedTuple):
@@ -41,8 +40,8 @@ class MarkColumns(NamedTuple):
     """The `NUMBER_COLUMNS`, with NaN where one does not apply. Without points, only the first four."""
     flags: Sequence[str | None]
     ids: Sequence[str | None]
-    details: list[tuple[Any, ...]] | None = None
-    """For each mark its `DETAIL_COLUMNS`. None if no mark has any, and none is edited."""
+    details: Sequence[tuple[Any, ...] | None] = ()
+    """For each mark its `DETAIL_COLUMNS`, or None if its item has only bare boxes. Empty if all are so."""
     fields: Sequence[Mapping[str, Any] | None] = ()
     checks: Sequence[tuple[Any, ...]] = ()
     """For each mark its `CHECK_COLUMNS`, if the item was verified."""
@@ -99,7 +98,11 @@ def _of_plain_items(rows: Sequence[ReviewedItem]) -> MarkColumns:
         return columns
     fields = current.column("fields")
     said = zip(*map(current.column, ("text", "score", "path")), fields, strict=True)
-    details = [(*own[:3], as_json(own[3]), False, None) if has_details(*own) else _NO_DETAILS for own in said]
+    are_bare = np.repeat([row.item.marks.is_plain for row in rows], current.counts).tolist()
+    details = [
+        None if is_bare else (text, score, path, as_json(own), False, None)
+        for is_bare, (text, score, path, own) in zip(are_bare, said, strict=True)
+    ]
     return columns._replace(details=details, fields=fields)
 
 
