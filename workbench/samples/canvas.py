@@ -14,6 +14,9 @@ from workbench.geometry.spaces import Size, Space
 
 Box = tuple[float, float, float, float]
 
+_NON_JOINER = "\N{ZERO WIDTH NON-JOINER}"
+"""Between letters it turns kerning off. Versions of Pillow differ in that, and so would the samples."""
+
 
 @cache
 def font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
@@ -71,10 +74,11 @@ class Canvas:
         """`anchor` is Pillow's: "lm" puts the middle of the left edge at (x, y)."""
         place, face = (x * self.scale, y * self.scale), font(size * self.scale, bold)
         spacing = size * self.scale // 2
-        self.draw.text(place, text, colour, face, anchor, spacing)
+        unkerned = _NON_JOINER.join(text)
+        self.draw.text(place, unkerned, colour, face, anchor, spacing)
         if label:
             self.texts[label] = text
-            extent = self.draw.textbbox(place, text, face, anchor, spacing)
+            extent = self.draw.textbbox(place, unkerned, face, anchor, spacing)
             margins = (-2, -2, 2, 2)  # People, and Claude, leave a little air around text.
             self.mark(label, [edge / self.scale + air for edge, air in zip(extent, margins, strict=True)])
 
