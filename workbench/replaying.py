@@ -96,7 +96,7 @@ class Replay(Run, Shown):
 
     def unchanged_clicks(self) -> list[Step]:
         """The clicks after which the screen did not change, or only by a few pixels elsewhere."""
-        return [step for step in self.steps if screen_change(step) in ("none", "slight")]
+        return [step for step in self.steps if screen_change(self, step) in ("none", "slight")]
 
     def clicked_text(self, step: int) -> str | None:
         """What the screenshot says under, or nearest to, this step's click. It is read by OCR."""

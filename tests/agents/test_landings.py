@@ -70,8 +70,8 @@ def test_bad_positions_are_refused(known, reason):
         wb.replay(CLICKS, **{"screen": (1440, 900)} | known)
 
 
-def screen_with(*boxes, compression=1):
-    picture, file = Image.new("L", (1280, 720), 255), io.BytesIO()
+def screen_with(*boxes, compression=1, size=(1280, 720)):
+    picture, file = Image.new("L", size, 255), io.BytesIO()
     for box in boxes:
         picture.paste(0, box)
     picture.save(file, "PNG", compress_level=compression)
@@ -92,9 +92,17 @@ def screen_with(*boxes, compression=1):
 )
 def test_whether_a_click_changed_the_screen(after, change):
     click = legacy("left_click", after, coordinate=[100, 100])
-    assert (
-        screen_change(wb.replay(conversation(legacy("screenshot", screen_with()), click)).steps[1]) == change
-    )
+    run = wb.replay(conversation(legacy("screenshot", screen_with()), click))
+    assert screen_change(run, run.steps[1]) == change
+
+
+@pytest.mark.parametrize("model", ["standard", None])
+def test_a_tick_at_the_click_is_a_change_on_a_screenshot_that_claude_saw_smaller(model):
+    """On the standard tier 1920x1080 is seen at 1456x819, so (1092, 614) is (1440, 810) of the screenshot."""
+    before, after = (screen_with(*tick, size=(1920, 1080)) for tick in ([], [(1436, 806, 1444, 814)]))
+    click = legacy("left_click", after, coordinate=[1092, 614])
+    run = wb.replay(conversation(legacy("screenshot", before), click), model=model)
+    assert run.unchanged_clicks() == []
 
 
 def test_a_click_is_compared_with_the_screenshot_just_before_it():

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from workbench.agents.run import Run
 from workbench.agents.steps import Step
 from workbench.errors import ImageError
 from workbench.io.images.pixels import decode
@@ -25,7 +26,7 @@ _NEAR_SHARE = 0.05
 """Of the long edge: any change this close to the click is taken as its effect."""
 
 
-def screen_change(step: Step) -> ScreenChange | None:
+def screen_change(run: Run, step: Step) -> ScreenChange | None:
     """None for a step that is no click, was not carried out, or lacks a screenshot on either side."""
     if (pair := _compared(step)) is None:
         return None
@@ -42,12 +43,14 @@ def screen_change(step: Step) -> ScreenChange | None:
     changed = differing[..., 0] | differing[..., 1] | differing[..., 2]
     if not changed.any():
         return "none"
-    if changed.mean() > _SLIGHT_SHARE or not (step.position and step.frame):
+    frames = run.possible_frames(step, step.screenshot)
+    if changed.mean() > _SLIGHT_SHARE or not (step.position and frames):
         return "changed"
     rows, columns = np.nonzero(changed)
-    x, y = np.multiply(step.position, size) / step.frame
-    near = np.hypot(columns - x, rows - y).min() < _NEAR_SHARE * max(size)
-    return "changed" if near else "slight"
+    places = [place for place in (step.start, step.position) if place]
+    clicked = [np.multiply(place, size) / frame for place in places for frame in frames]
+    distance = min(np.hypot(columns - x, rows - y).min() for x, y in clicked)
+    return "changed" if distance < _NEAR_SHARE * max(size) else "slight"
 
 
 def left_screen_identical(step: Step) -> bool:

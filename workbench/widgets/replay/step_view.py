@@ -41,7 +41,7 @@ class StepViews:
     def unchanged_note(self, step: Step) -> str | None:
         """What to say of a click after which the screen stayed as it was."""
         if step.index not in self._changes:
-            self._changes[step.index] = screen_change(step)
+            self._changes[step.index] = screen_change(self.run, step)
         return _CHANGES.get(self._changes[step.index] or "")
 
     def to_json(self, index: int) -> Json:

@@ -66,9 +66,8 @@ class Timeline(Diagnosing, Widget):
             if found.step == index
         ]
         notices = view["notices"]
-        if any(
-            finding["title"] == "missed-click" for finding in findings
-        ):  # It says the same, for all clicks.
+        # That finding says the same as the step's own notice, for all clicks.
+        if any(finding["title"] == "missed-click" for finding in findings):
             notices = [notice for notice in notices if notice["title"] != "landed"]
         return view | {"notices": findings + notices}
 
