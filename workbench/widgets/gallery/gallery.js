@@ -103,8 +103,9 @@ class Gallery {
   showPage(page, cursor, { keepScroll, reveal }) {
     const { query } = this.browser;
     if (page.edition !== this.edition && this.edition) this.toggle.reset();
-    if (page.edition !== this.edition || query.serial !== this.serial) this.hasBegun = false;
-    Object.assign(this, { edition: page.edition, serial: query.serial, scoring: page.scoring });
+    const isNewListing = page.edition !== this.edition || query.serial !== this.serial;
+    // Any other page may have been fetched ahead, and then its count of scores is old.
+    if (isNewListing) Object.assign(this, { edition: page.edition, serial: query.serial, scoring: page.scoring, hasBegun: false });
     if (this.acceptedAt !== null) this.acceptedAt = performance.now();
     this.modeChoice.set(MODES, query.crops ? "crops" : "images");
     this.viewChoice.set(this.views, query.view);
@@ -115,6 +116,7 @@ class Gallery {
     this.select(cursor, { reveal });
     this.drawProgress();
     this.report({ query, number: page.number });
+    if (isNewListing) this.followScoring(page.scoring); // It may have ended while the page was being listed.
   }
 
   showTile(tile) {
