@@ -12,7 +12,7 @@ test: .venv/.installed-test  ## Lint, check types and layers, and run every test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m compileall -q workbench  # Each of the many kernels and subprocesses would otherwise do so.
-	$(BIN)/pytest --nbval --nbval-current-env -n 2 --dist loadscope tests notebooks
+	$(BIN)/pytest --nbval --nbval-current-env -n 2 --dist loadgroup --no-loadscope-reorder tests notebooks
 
 install: .venv/.installed  ## Only install, into .venv
 

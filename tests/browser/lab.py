@@ -28,6 +28,15 @@ _SETTINGS = {
     "docmanager-extension/plugin": {"autosave": False},
 }
 _CONTEXT = "jupyterapp.shell.currentWidget?.sessionContext"
+_IS_IDLE = f"""name => window.jupyterapp && {_CONTEXT}?.path === name
+    && {_CONTEXT}.session?.kernel?.status === "idle" && !document.querySelector("#jupyterlab-splash")"""
+_CLOSE = """async () => {
+    const panel = jupyterapp.shell.currentWidget;
+    await panel.sessionContext.shutdown();
+    panel.dispose();
+}"""
+
+VIEWPORT = {"width": 1280, "height": 1000}
 
 
 def find_browser():
@@ -35,39 +44,43 @@ def find_browser():
 
 
 class Lab:
-    def __init__(self, browser, folder, url, token):
-        self.browser, self.folder, self.url, self.token = browser, folder, url, token
+    """All notebooks are opened in one page, one after another, because JupyterLab takes seconds to load."""
+
+    def __init__(self, page, folder, url):
+        self.page, self.folder, self.url = page, folder, url
 
     @contextmanager
-    def notebook(self, *cells, viewport=(1280, 1000), scale=1):
+    def notebook(self, *cells):
         """Open a notebook of these code cells, with an idle kernel. Nothing has run yet."""
-        name = secrets.token_hex(4)
+        name = f"{secrets.token_hex(4)}.ipynb"
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-        nbformat.write(notebook, self.folder / f"{name}.ipynb")
-        size = dict(zip(("width", "height"), viewport, strict=True))
-        with self.browser.new_page(viewport=size, device_scale_factor=scale) as page:
-            page.set_default_timeout(60_000)
-            opened = Notebook(page)
-            page.goto(f"{self.url}/lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
-            opened.wait_until_idle()
-            page.evaluate("jupyterapp.shell.collapseLeft()")
-            try:
-                yield opened
-            finally:
-                page.evaluate(f"{_CONTEXT}?.shutdown()")
+        nbformat.write(notebook, self.folder / name)
+        self.page.set_viewport_size(VIEWPORT)
+        opened = Notebook(self.page, name, f"{self.url}/lab/tree/{name}")
+        opened.command("docmanager:open", path=name)
+        opened.wait_until_idle()
+        self.page.evaluate("jupyterapp.shell.collapseLeft()")
+        self.page.on("pageerror", opened.note_error)
+        try:
+            yield opened
+        finally:
+            self.page.remove_listener("pageerror", opened.note_error)
+            self.page.evaluate(_CLOSE)
 
 
 class Notebook:
-    def __init__(self, page):
-        self.page, self.errors = page, []
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
+    def __init__(self, page, name, url):
+        self.page, self.name, self.url, self.errors = page, name, url, []
+
+    def note_error(self, error):
+        self.errors.append(str(error))
 
     def command(self, name, **arguments):
         self.page.evaluate("async call => void await jupyterapp.commands.execute(...call)", [name, arguments])
 
     def wait_until_idle(self):
-        self.page.wait_for_function(f"window.jupyterapp && {_CONTEXT}?.session?.kernel?.status === 'idle'")
+        self.page.wait_for_function(_IS_IDLE, arg=self.name)
 
     def run(self, index):
         """Run one cell to its end, and return the locator of its output."""
@@ -92,18 +105,11 @@ class Notebook:
         self.page.evaluate(f"{_CONTEXT}.restartKernel()")
         self.wait_until_idle()
 
-    def theme(self, name):
-        """Switch to "Light" or "Dark"."""
-        self.command("apputils:change-theme", theme=f"JupyterLab {name}")
-        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']", state="attached")
-        self.page.wait_for_selector("#jupyterlab-splash", state="detached")
-
     def save_and_reopen(self):
-        """Save the notebook, stop its kernel, and open it again with a new one."""
+        """Save the notebook, and open it again in a new page load with a new kernel."""
         self.command("docmanager:save")
-        self.page.evaluate(f"{_CONTEXT}.restartKernel()")
-        self.wait_until_idle()
-        self.page.reload()
+        self.restart()
+        self.page.goto(self.url)
         self.wait_until_idle()
 
     def cell_count(self):
@@ -153,7 +159,13 @@ def serve(browser, home: Path):
             with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
                 break
             time.sleep(0.1)
-        yield Lab(browser, folder, f"http://127.0.0.1:{port}", token)
+        url = f"http://127.0.0.1:{port}"
+        with browser.new_page(viewport=VIEWPORT) as page:
+            page.set_default_timeout(60_000)
+            page.goto(f"{url}/lab?token={token}")
+            page.wait_for_selector(".jp-Launcher")
+            page.evaluate("async () => void await jupyterapp.restored")
+            yield Lab(page, folder, url)
     finally:
         server.terminate()
         server.wait(30)

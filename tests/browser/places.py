@@ -1,15 +1,22 @@
 """Where things are drawn. A redraw replaces a stage's elements, so each is found and measured in one call."""
 
+_TWO_FRAMES = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _BOXES = """(root, selectors) => selectors
     .flatMap(selector => [...root.querySelectorAll(selector)])
     .map(element => element.getBoundingClientRect())
     .map(({ left, top, right, bottom }) => [left, top, right, bottom])"""
 
 
+def wait_for_layout(page):
+    """A stage learns its size in the frame after a change, and only then redraws its marks."""
+    page.evaluate(_TWO_FRAMES)
+
+
 def screen_boxes(root, *selectors):
     """The geometry in the window, without the stroke, of all that each selector finds."""
     for selector in selectors:
         root.locator(selector).first.wait_for(state="attached")
+    wait_for_layout(root.page)
     return root.evaluate(_BOXES, selectors)
 
 

@@ -9,7 +9,8 @@ from PIL import Image
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.browser.places import on_screen, screen_box
+from tests.browser.lab import VIEWPORT
+from tests.browser.places import on_screen, screen_box, wait_for_layout
 from tests.browser.test_viewer import drag
 from tests.making import blank
 
@@ -95,6 +96,8 @@ def test_the_keys_do_it_all_and_it_can_be_undone_after_a_restart(notebook, edito
 def test_every_control_is_in_sight_of_the_picture_in_a_narrow_window(notebook, editor):
     notebook.page.set_viewport_size({"width": 760, "height": 800})
     editor.press("Escape")
+    notebook.page.wait_for_function("root => root.offsetWidth < 760", arg=editor.element_handle())
+    wait_for_layout(notebook.page)
     editor.evaluate("root => root.scrollIntoView()")
     bottom = screen_box(editor, ".cw-main")[3]
     assert bottom < 780
@@ -104,7 +107,7 @@ def test_every_control_is_in_sight_of_the_picture_in_a_narrow_window(notebook, e
     width = np.diff(screen_box(editor, ".cw-main image")[::2])
     editor.get_by_role("button", name="Zoom to box").click()
     assert np.diff(screen_box(editor, ".cw-main image")[::2]) > 2 * width
-    notebook.page.set_viewport_size({"width": 1280, "height": 1000})
+    notebook.page.set_viewport_size(VIEWPORT)
 
 
 def test_a_damaged_image_is_said_to_be_so_although_the_browser_draws_some_of_it(notebook, lab):

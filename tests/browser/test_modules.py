@@ -27,16 +27,8 @@ def test_every_form_of_import_works_and_modules_keep_their_own_names(lab, tmp_pa
         const module = await import(URL.createObjectURL(new Blob([code], { type: "text/javascript" })));
         return module.default.render();
     }"""
-    with lab.browser.new_page() as page:
-        page.goto(f"{lab.url}/login")
-        assert page.evaluate(load, bundle(tmp_path / "main.js").script) == [
-            1,
-            2,
-            2,
-            3,
-            4,
-            "from './nowhere.js'",
-        ]
+    rendered = lab.page.evaluate(load, bundle(tmp_path / "main.js").script)
+    assert rendered == [1, 2, 2, 3, 4, "from './nowhere.js'"]
 
 
 def test_a_cycle_is_named(tmp_path):

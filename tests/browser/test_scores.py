@@ -3,9 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.places import on_image
-
-pytestmark = pytest.mark.browser
+from tests.browser.places import on_image, wait_for_layout
 
 CELL = """
 import numpy as np, workbench as wb
@@ -29,6 +27,7 @@ def test_both_runs_are_drawn_in_place_and_keys_page_open_and_overlay_them(lab):
         root.press("]")
         expect(root.locator(".cw-pager")).to_contain_text("Page 2 of 2")
         root.press("Enter")
+        wait_for_layout(notebook.page)
         root.press("+")
         views = root.locator(".cw-open .cw-picture").evaluate_all(
             "all => all.map(one => one.getAttribute('viewBox'))"

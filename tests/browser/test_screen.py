@@ -14,8 +14,6 @@ from workbench.agents.screen import Screen
 from workbench.data.placing import place
 from workbench.geometry.readings import RESIZED, toggles
 
-pytestmark = pytest.mark.browser
-
 VIEWPORT = (1600, 1000)
 PAGE = """
 <body style="margin:0" onclick="window.hit = event.target.id">

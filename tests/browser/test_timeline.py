@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.browser
+from tests.browser.places import on_image
 
 SETUP = "import workbench as wb; from workbench.samples import runs"
 LONG = """
@@ -14,11 +14,6 @@ run["messages"][1]["content"][0]["text"] = "<img src=x onerror='window.broken = 
 run["messages"] += run["messages"][1:3] * 1000
 wb.replay(run)
 """
-MARK = """([pane, key]) => {
-  const image = pane.querySelector("image").getBoundingClientRect();
-  const { x, y, width, height } = pane.querySelector(`[data-key="${key}"]`).getBoundingClientRect();
-  return [(x + width / 2 - image.x) / image.width, (y + height / 2 - image.y) / image.height];
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +32,8 @@ def notebook(lab):
 
 def on_screen(root, key):
     """Where a reading's mark is drawn, in the points of the simulated 1440x900 screen."""
-    x, y = root.page.evaluate(MARK, [root.locator(".cw-pane").first.element_handle(), key])
-    return x * 1440, y * 900
+    x1, y1, x2, y2 = on_image(root.locator(".cw-pane").first, f"[data-key='{key}']", (1440, 900), ".cw-stage")
+    return (x1 + x2) / 2, (y1 + y2) / 2
 
 
 def test_a_click_is_drawn_on_its_target_and_a_faulty_one_beside_it(notebook):

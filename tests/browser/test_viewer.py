@@ -53,7 +53,8 @@ def test_the_overlay_lies_on_the_true_box_and_toggles_without_the_kernel(noteboo
         // The view does tell the kernel what it shows, for the still picture, but waits for no answer.
         const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
         kernel.anyMessage.connect((_, { direction, msg }) => {
-            window.sent += direction === "send" && msg.content.data?.content?.type !== "showing";
+            const isFromWidget = direction === "send" && msg.header.msg_type === "comm_msg";
+            window.sent += isFromWidget && msg.content.data.content?.type !== "showing";
         });
     }""")
     viewer.get_by_role("button", name="Padded").click()
@@ -103,8 +104,7 @@ def test_labels_stay_inside_and_apart_and_a_crowd_is_drawn_whole(notebook, viewe
     viewers = notebook.run(1).locator(".cw-viewer")
     some, crowd = viewers.first, viewers.nth(1)
     expect(some.locator(".cw-labels text").first).to_contain_text("合計金額")
-    image = screen_box(some, ".cw-main image")
-    plates = screen_boxes(some, ".cw-labels rect")
+    image, *plates = screen_boxes(some, ".cw-main image", ".cw-labels rect")
     assert len(plates) > 30
     for plate in plates:
         assert all(image[i] - 0.1 <= plate[i] and plate[i + 2] <= image[i + 2] + 0.1 for i in (0, 1))
