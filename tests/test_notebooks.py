@@ -33,7 +33,7 @@ def test_a_notebook_is_committed_executed_with_pictures(path):
 
 def test_swapping_in_the_padded_divisor_fails_the_notebook_and_the_pixel_test(tmp_path):
     for folder in ("workbench", "tests"):
-        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / folder, tmp_path / folder)  # With its compiled files, to save time.
     shutil.copy(NOTEBOOKS / "01_a4_scan.ipynb", tmp_path)
     with (tmp_path / "workbench" / "__init__.py").open("a") as package:
         package.write(PADDED_DIVISOR)

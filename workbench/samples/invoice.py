@@ -106,9 +106,10 @@ def _footer(page: Canvas, dice: random.Random, left: int, right: int) -> None:
 def _scanned(image: Image.Image, seed: int) -> Image.Image:
     """Soft focus, grain, dust and the shadow of the lid. Nothing moves, so the truth still holds."""
     noise = np.random.default_rng(seed)
-    pixels = np.asarray(image.filter(ImageFilter.GaussianBlur(0.55)), np.int16)
+    pixels = np.asarray(image.filter(ImageFilter.GaussianBlur(0.55)))
     height, width = pixels.shape[:2]
     shadow = (34 * np.exp(-np.arange(width) / 14) + np.linspace(0, 7, height)[:, None]).astype(np.int16)
     shadow += noise.integers(0, 7, (height, width), np.int16)
     shadow[noise.integers(0, height, 90), noise.integers(0, width, 90)] += 110
-    return Image.fromarray((pixels - shadow[..., None]).clip(0, 255).astype(np.uint8))
+    darkening = np.dstack([shadow.astype(np.uint8)] * 3)
+    return Image.fromarray(pixels - np.minimum(pixels, darkening))
