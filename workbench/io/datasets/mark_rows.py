@@ -7,13 +7,13 @@ from array import array
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.data.marks import Marks
+from workbench.data.marks import Marks, default_ids
 from workbench.errors import ReplyError
 from workbench.geometry.spaces import Floats
 from workbench.io.datasets.export_columns import CHECK_COLUMNS
@@ -24,6 +24,8 @@ from workbench.io.datasets.table_numbers import NumberColumns
 from workbench.io.replies import lenient_json
 from workbench.io.replies.reply import NO_MARKS
 from workbench.io.replies.values import check_count, numbers_in
+
+IMAGE_NAMES = ("image", "id")
 
 _IMAGES_AT_ONCE = 100
 _EXPORT_ONLY = frozenset(
@@ -40,6 +42,8 @@ class ImageRows(NamedTuple):
     line: int
     cells: dict[str, Any]
     """Those of `ITEM_NAMES`."""
+    settings: tuple[int, ...]
+    """Equal for images whose `cells` are equal but for their `IMAGE_NAMES`."""
     own_cells: dict[str, Any]
     """Those of the user's own columns that are the same on all rows of every image."""
     marks: Marks
@@ -61,7 +65,7 @@ class _MarkColumns(NamedTuple):
     def of_image(self, image: int) -> Marks:
         start, stop = self.bounds[image : image + 2]
         check_count(stop - start)
-        details = {name: cells[start:stop] for name, cells in self.details.items()}
+        details = self.details and {name: cells[start:stop] for name, cells in self.details.items()}
         corners = self.corners[4 * start : 4 * stop]
         return Marks.from_columns(corners, self.labels[start:stop], self.is_point[start:stop], details)
 
@@ -183,7 +187,7 @@ class MarkRows:
         cells = self._filled_cells({name: named[name] for name in self._item_names}, firsts)
         own_cells = self._filled_cells({header[position]: position for position in self._shared}, firsts)
         marks = self._mark_columns(rows, starts, numbers)
-        lines, images = self._lines[firsts].tolist(), []
+        lines, settings, images = self._lines[firsts].tolist(), self._settings(firsts), []
         for image, (start, stop) in enumerate(pairwise([*starts, len(rows)])):
             problem = self._first_problem(rows[start:stop]) if self._problems else None
             table, size = NO_MARKS, None
@@ -193,8 +197,16 @@ class MarkRows:
                 problem = str(error)
             if not problem and self._layout.box_form == "extent":
                 size = self._may_be_size(numbers[start:stop, :4])
-            images.append(ImageRows(lines[image], cells[image], own_cells[image], table, problem, size))
+            about = lines[image], cells[image], settings[image], own_cells[image]
+            images.append(ImageRows(*about, table, problem, size))
         return images
+
+    def _settings(self, rows: Positions) -> list[tuple[int, ...]]:
+        others = (
+            self._columns[self._layout.named[name]] for name in self._item_names if name not in IMAGE_NAMES
+        )
+        codes = [column.codes[rows].tolist() for column in others if len(column.values) > 1]
+        return list(zip(*codes, strict=True)) if codes else [()] * len(rows)
 
     def _filled_cells(self, positions: dict[str, int], rows: Positions) -> list[dict[str, Any]]:
         """For each row, its cells in these named columns, without the empty ones."""
@@ -226,6 +238,8 @@ class MarkRows:
             for name in self._detail_names
             if not self._columns[named[name]].is_empty
         }
+        if "id" in details and details["id"] == _first_ids(bounds):  # As in an export without edits.
+            del details["id"]
         if self._varying:
             own = self._filled_cells(
                 {self._table.header[position]: position for position in self._varying}, rows
@@ -249,6 +263,11 @@ class MarkRows:
             return None
         width, height = numbers[0, 2:].tolist()
         return MayBeSize((width, height), comes_first=self._layout.box[2] < self._layout.box[0])
+
+
+def _first_ids(bounds: Sequence[int]) -> list[str]:
+    """The ids that the marks of these images get if they have none."""
+    return list(chain.from_iterable(default_ids(stop - start) for start, stop in pairwise(bounds)))
 
 
 def _pieces(column: Floats, parts: Sequence[Positions]) -> list[Floats]:

@@ -36,7 +36,7 @@ class Column(NamedTuple):
         """The cells of these rows. `read` converts them, and is called once for each distinct one."""
         codes = self.codes[rows].tolist()
         values = self.values if read is None else {code: read(self.values[code]) for code in set(codes)}
-        return [values[code] for code in codes]
+        return list(map(values.__getitem__, codes))
 
     def changes(self, rows: NDArray[np.integer]) -> NDArray[np.intp]:
         """The positions among these rows at which the cell differs from the one before."""
@@ -71,8 +71,8 @@ class ColumnBuilder:
 
     def finish(self) -> Column:
         """Cells that differ only in the spaces around them become one."""
-        merged = _Numbering()
-        codes = [merged[_tidied(cell)] for cell in self._known]
+        merged: dict[Any, int] = {}
+        codes = [merged.setdefault(cell, len(merged)) for cell in map(_tidied, self._known)]
         renumbered = np.array(codes, np.min_scalar_type(len(merged)))
         values = [msgspec.json.decode(cell) if isinstance(cell, _Packed) else cell for cell in merged]
         if len(values) <= 1:

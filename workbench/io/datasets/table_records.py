@@ -11,7 +11,7 @@ import msgspec
 from workbench.data.item import Problem
 from workbench.data.packing import pack_json
 from workbench.errors import Kind
-from workbench.io.datasets.mark_rows import MarkRows
+from workbench.io.datasets.mark_rows import IMAGE_NAMES, ImageRows, MarkRows
 from workbench.io.datasets.records import Record, Unreadable, broken, record_from
 from workbench.io.datasets.table import Layout, Table, layout_of, no_header, unguarded
 from workbench.io.replies import lenient_json
@@ -42,9 +42,9 @@ def _of_whole_rows(table: Table, layout: Layout) -> Iterator[Record]:
 
 
 def _of_marks(table: Table, layout: Layout) -> Iterator[Record]:
-    known: dict[str, Record] = {}
+    known: dict[object, Record] = {}
     for image in MarkRows(table, layout).by_image():
-        record = _record_like(known, image.cells, f"{table.row_word} {image.line}")
+        record = _record_like(known, image, table.row_word)
         if isinstance(record, Unreadable):
             yield broken(image.problem or record.problem or "")
             continue
@@ -55,12 +55,13 @@ def _of_marks(table: Table, layout: Layout) -> Iterator[Record]:
         yield record if image.may_be_size is None else image.may_be_size.attached_to(record)
 
 
-def _record_like(known: dict[str, Record], cells: dict[str, Any], where: str) -> Record:
+def _record_like(known: dict[object, Record], image: ImageRows, row_word: str) -> Record:
     """The same as `_record`. Most images differ only in their names, so the other cells are checked once."""
-    names = {name: cells[name] for name in ("image", "id") if isinstance(cells.get(name), str)}
-    key = repr(cells | dict.fromkeys(names))
-    if (record := known.get(key)) is None:
-        record = _record(cells, where)
+    names = {name: image.cells[name] for name in IMAGE_NAMES if name in image.cells}
+    if not all(isinstance(name, str) for name in names.values()):
+        return _record(image.cells, f"{row_word} {image.line}")
+    if (record := known.get(key := (image.settings, *names))) is None:
+        record = _record(image.cells, f"{row_word} {image.line}")
         if record.problem or len(known) >= _MOST_KNOWN:  # A problem names its line.
             return record
         known[key] = record
