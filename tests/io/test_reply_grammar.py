@@ -1,7 +1,9 @@
 """Replies built from a grammar of shapes, whose marks are known before they are read."""
 
 import json
+from unittest import mock
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -90,17 +92,30 @@ def test_a_cut_off_reply_is_a_problem_and_shows_no_box_that_it_does_not_hold(rep
 WORDS = st.sampled_from(["", "total", "12.50", "[1, 2, 3, 4]", "{x}", 'a "b"', "合計", "items"])
 OPTIONAL_KEYS = {"label": WORDS, "value": WORDS | st.none(), "text": WORDS}
 OPTIONAL_KEYS |= {"score": st.sampled_from([1, 0.25]), "confidence": st.sampled_from([0, "high"])}
+PLACES = st.sampled_from([{"bbox": [1, 2, 30, 40.5]}, {"x1": 1, "y1": 2, "x2": 30, "y2": 40.5}])
+SURROUNDINGS = st.sampled_from(["{0}", "Here:\n```json\n{0}\n```\nDone.", "First: {0}\nThen: {0} at (5, 6)"])
 
 
+def by_the_full_search(text):
+    with mock.patch("workbench.io.replies.pieces.listed_marks", return_value=None):
+        return read_text(text)
+
+
+@settings(max_examples=300)
 @given(
-    st.lists(st.fixed_dictionaries({"bbox": st.just([1, 2, 30, 40.5])}, optional=OPTIONAL_KEYS), max_size=2),
+    st.lists(st.fixed_dictionaries({}, optional=OPTIONAL_KEYS), max_size=2),
+    PLACES,
     st.booleans(),
+    SURROUNDINGS,
 )
-def test_the_quick_reader_of_listed_boxes_agrees_with_the_full_search(boxes, is_wrapped):
-    text = json.dumps({"boxes": boxes} if is_wrapped else boxes)
-    assert read_reply(text) == read_text(text)
+def test_the_quick_reader_of_listed_boxes_agrees_with_the_full_search(entries, place, is_wrapped, around):
+    boxes = [entry | place for entry in entries]
+    text = around.format(json.dumps({"boxes": boxes} if is_wrapped else boxes))
+    assert read_reply(text) == by_the_full_search(text)
 
 
-def test_a_repeated_text_is_not_lost_by_the_quick_reader():
-    text = '[{"bbox": [1, 2, 3, 4], "value": "a", "value": "b"}]'
-    assert read_reply(text) == read_text(text)
+@pytest.mark.parametrize("place", ['"bbox": [1, 2, 3, 4]', '"x1": 1, "y1": 2, "x2": 3, "y2": 4'])
+@pytest.mark.parametrize("repeated", ['"value": "a", "value": "b"', '"label": "a", "label": "b"', '"y2": 9'])
+def test_a_repeated_key_is_not_lost_by_the_quick_reader(place, repeated):
+    text = f"[{{{place}, {repeated}}}]"
+    assert read_reply(text) == by_the_full_search(text)

@@ -33,15 +33,29 @@ class _SpelledBox(msgspec.Struct, forbid_unknown_fields=True, gc=False):
         return self.x1, self.y1, self.x2, self.y2
 
 
-class _DescribedBox(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    """A box with what Claude read in it, or how sure it is."""
+class _Description(msgspec.Struct, forbid_unknown_fields=True, gc=False, kw_only=True):
+    """What Claude read in a box, or how sure it is."""
 
-    bbox: tuple[Number, Number, Number, Number]
     label: str | UnsetType = UNSET
     value: str | UnsetType = UNSET
     text: str | UnsetType = UNSET
     score: Number | UnsetType = UNSET
     confidence: Number | UnsetType = UNSET
+
+
+class _DescribedBox(_Description, gc=False):
+    bbox: tuple[Number, Number, Number, Number]
+
+
+class _DescribedSpelledBox(_Description, gc=False):
+    x1: Number
+    y1: Number
+    x2: Number
+    y2: Number
+
+    @property
+    def bbox(self) -> tuple[float, float, float, float]:
+        return self.x1, self.y1, self.x2, self.y2
 
 
 class RecordedBox(msgspec.Struct, forbid_unknown_fields=True, gc=False):
@@ -57,42 +71,45 @@ class RecordedBox(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     flags: tuple[str, ...] = ()
 
 
-class _ListedAnswer(msgspec.Struct, forbid_unknown_fields=True):
-    boxes: list[ListedBox]
+def _decoder(box: Any) -> msgspec.json.Decoder[Any]:
+    """For a list of such boxes, by itself or under the key `boxes`."""
+    answer: Any = msgspec.defstruct("Answer", [("boxes", list[box])], forbid_unknown_fields=True)
+    return msgspec.json.Decoder(answer | list[box])
 
 
-class _SpelledAnswer(msgspec.Struct, forbid_unknown_fields=True):
-    boxes: list[_SpelledBox]
-
-
-class _DescribedAnswer(msgspec.Struct, forbid_unknown_fields=True):
-    boxes: list[_DescribedBox]
-
-
-_DESCRIBED = msgspec.json.Decoder(_DescribedAnswer | list[_DescribedBox])
-_SPELLED = msgspec.json.Decoder(_SpelledAnswer | list[_SpelledBox])
-_LISTED = msgspec.json.Decoder(_ListedAnswer | list[ListedBox])
+_LISTED, _SPELLED = _decoder(ListedBox), _decoder(_SpelledBox)
+_DESCRIBED, _DESCRIBED_SPELLED = _decoder(_DescribedBox), _decoder(_DescribedSpelledBox)
 
 
 def listed_marks(text: str) -> Marks | None:
     """The marks of a reply that is just a list of labelled boxes, or None for any other reply."""
     is_spelled = '"x1"' in text
-    first_key = '"x1"' if is_spelled else '"bbox"'
     try:
         answer = (_SPELLED if is_spelled else _LISTED).decode(text)
     except msgspec.ValidationError:
-        return _described_marks(text)
+        return _described_marks(text, is_spelled)
     except (ValueError, RecursionError):
         return None
     boxes = answer if isinstance(answer, list) else answer.boxes
-    if text.count("{") != len(boxes) + (boxes is not answer) or text.count(first_key) != len(boxes):
-        return None  # A key is repeated, and the decoder kept only its last value.
-    return pack_listed(boxes)
+    labels = [box.label for box in boxes]
+    if not _is_whole(text, answer, is_spelled, 2 * (len(labels) - labels.count(""))):
+        return _described_marks(text, is_spelled)  # Which can tell an empty label from none.
+    return Marks.from_columns(_corners(boxes), labels)
 
 
-def _described_marks(text: str) -> Marks | None:
+def _is_whole(text: str, answer: Any, is_spelled: bool, other_strings: int) -> bool:
+    """Whether the answer accounts for every string in its text. Of a repeated key, a decoder keeps only one.
+
+    `other_strings` counts the keys and values that do not give a box's place.
+    """
+    is_list = isinstance(answer, list)
+    place_keys = len(answer if is_list else answer.boxes) * (4 if is_spelled else 1)
+    return text.count('"') == 2 * ((not is_list) + place_keys + other_strings)
+
+
+def _described_marks(text: str, is_spelled: bool) -> Marks | None:
     try:
-        answer = _DESCRIBED.decode(text)
+        answer = (_DESCRIBED_SPELLED if is_spelled else _DESCRIBED).decode(text)
     except (ValueError, RecursionError):
         return None
     boxes = answer if isinstance(answer, list) else answer.boxes
@@ -100,9 +117,8 @@ def _described_marks(text: str) -> Marks | None:
     scores = [box.confidence if box.score is UNSET else box.score for box in boxes]
     labels = [box.label for box in boxes]
     label_count, text_count, score_count = (len(boxes) - own.count(UNSET) for own in (labels, texts, scores))
-    strings = (boxes is not answer) + len(boxes) + 2 * label_count + 2 * text_count + score_count
-    if text.count('"') != 2 * strings:
-        return None  # A key is repeated, or a box has two texts or two scores, of which one is a field.
+    if not _is_whole(text, answer, is_spelled, 2 * label_count + 2 * text_count + score_count):
+        return None  # This is also so if a box has two texts or two scores, of which one is a field.
     known = [None if one is UNSET else one for one in texts]
     details: dict[str, list[Any]] = {
         "text": known,
@@ -112,7 +128,7 @@ def _described_marks(text: str) -> Marks | None:
     return Marks.from_columns(_corners(boxes), named, details=details)
 
 
-def pack_listed(boxes: Sequence[ListedBox | _SpelledBox]) -> Marks:
+def pack_listed(boxes: Sequence[ListedBox]) -> Marks:
     return Marks.from_columns(_corners(boxes), [box.label for box in boxes])
 
 
@@ -125,7 +141,7 @@ def pack_recorded(boxes: Sequence[RecordedBox]) -> Marks:
     return Marks.from_columns(_corners(boxes), labels)
 
 
-def _corners(boxes: Sequence[ListedBox | _SpelledBox | _DescribedBox | RecordedBox]) -> list[float]:
+def _corners(boxes: Sequence[Any]) -> list[float]:
     check_count(len(boxes))
     numbers: list[float] = []
     for box in boxes:

@@ -11,6 +11,7 @@ from workbench.data.item import Problem
 from workbench.data.marks import Marks
 from workbench.errors import Kind
 from workbench.io.replies import lenient_json, prose
+from workbench.io.replies.listed import listed_marks
 from workbench.io.replies.reply import Reply
 from workbench.io.replies.reply_json import read_value
 from workbench.io.replies.values import NUMBER, OverLimit, number_in
@@ -105,6 +106,8 @@ def _tables(text: str) -> Iterator[Piece]:
 
 def _piece(source: str, written_as: str | None, lead: str, place: Piece) -> Piece | None:
     is_flat = written_as != "json" or (source.startswith("[") and not re.search(r"[\[{(]", source[1:]))
+    if not is_flat and (marks := listed_marks(source)) is not None:
+        return place._replace(reply=Reply(marks), is_listed=source.startswith("{") and len(marks) <= 1)
     label = prose.label_before(lead) if is_flat else ""
     if is_flat:
         is_listed = bool(label) or prose.is_blank(lead)
