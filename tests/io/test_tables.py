@@ -271,3 +271,11 @@ def test_cells_that_differ_only_late_or_only_in_length_stay_apart(load):
     for count in (4, 6, 8):
         [item] = load(HEADER + "".join(f"a.png,{label},1,2,30,40\n" for label in labels[:count]))
         assert item.marks.labels == labels[:count]
+
+
+@pytest.mark.parametrize("box", [{"x1": "a", "y1": "b", "x2": "c", "y2": "d"}, {"bbox": tuple("abcd")}])
+def test_a_row_that_ends_before_its_numbers_is_a_problem_under_the_users_own_names_too(load, box):
+    text = "scan,label,a,b,c,d\na.png,total\nb.png,total,1,2,30,40\n"
+    cut, whole = load(text, columns={"image": "scan", **box})
+    assert "line 2 is cut off" in cut.problem
+    assert whole.item.marks.tolist() == [[1, 2, 30, 40]]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 from workbench.errors import InputError
@@ -71,35 +71,30 @@ class Table:
             return self
         if not columns.fits(self.header):
             raise columns.missing(self.header)
-        header = list(columns.apply(dict.fromkeys(self.header)))
-        width = len(self.header)
-        rows = (
-            (
-                line,
-                list(columns.apply(dict(zip(self.header, [*row, *[None] * width], strict=False))).values()),
-            )
-            for line, row in self.rows
-        )
-        positions = list(
-            columns.apply({name: position for position, name in enumerate(self.header)}).values()
-        )
-        if all(isinstance(position, int) for position in positions):
-            return _RenamedTable(
-                header, rows, self.row_word, self.delimiter, self.problems, source=self, positions=positions
-            )
-        return Table(header, rows, self.row_word, self.delimiter, self.problems)
+        return _MappedTable(self, columns)
 
 
-@dataclass(kw_only=True)
-class _RenamedTable(Table):
-    """Each of its columns is a whole column of another table, so its blocks need no work on each row."""
-
-    source: Table
-    positions: Sequence[int]
+class _MappedTable(Table):
+    def __init__(self, source: Table, columns: ColumnMap) -> None:
+        self._source, self._columns = source, columns
+        positions = columns.apply({name: position for position, name in enumerate(source.header)})
+        self._positions = list(positions.values())
+        """For each column, its position in the source. Not a number if it is joined, or part of a cell."""
+        rows = ((line, self._mapped(row)) for line, row in source.rows)
+        super().__init__(list(positions), rows, source.row_word, source.delimiter, source.problems)
 
     def blocks(self) -> Iterator[RowBlock]:
-        for block in self.source.blocks():
-            yield RowBlock(block.lines, [block.columns[position] for position in self.positions])
+        are_whole_columns = all(isinstance(position, int) for position in self._positions)
+        for block in self._source.blocks():
+            if are_whole_columns:
+                yield block._replace(columns=[block.columns[position] for position in self._positions])
+            else:
+                rows = map(self._mapped, zip(*block.columns, strict=True))
+                yield block._replace(columns=list(zip(*rows, strict=True)))
+
+    def _mapped(self, row: Iterable[Any]) -> list[Any]:
+        cells = dict(zip(self._source.header, chain(row, repeat(None)), strict=False))
+        return list(self._columns.apply(cells).values())
 
 
 def blocks_of(numbered_rows: Rows, width: int) -> Iterator[RowBlock]:
