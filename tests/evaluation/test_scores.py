@@ -1,5 +1,7 @@
 """The figures of one run, against pycocotools and against sums done by hand."""
 
+import json
+
 import numpy as np
 import pytest
 from pycocotools.coco import COCO
@@ -229,6 +231,27 @@ def test_a_review_is_truth_for_what_was_vouched_for_and_edits_are_no_merit_of_th
     assert batch.evaluate(batch, edits=True).f1 == 1
     exported = batch.evaluate(batch.export("reviewed.jsonl"))
     assert (exported.true, exported.matched) == (6, 5)
+
+
+@pytest.mark.parametrize("form", ["jsonl", "records", "csv", "json", "frame", "parquet"])
+def test_what_a_reviewer_rejected_is_no_truth_in_any_export(form):
+    names = ["good", "bad", "unsure", "mended", "thinned", "unseen"]
+    batch = run(*(record(f"{name}.png", box(A), box(B)) for name in names))
+    for position, verdict in enumerate(["good", "bad", "unsure", "bad", "bad"]):
+        batch.mark(position, verdict)
+    batch[3].correct(1, C)
+    batch[4].delete(0)
+    if form == "records":
+        truth = list(map(json.loads, batch.export("out.jsonl").read_text().splitlines()))
+    elif form == "frame":
+        truth = batch.to_pandas()
+    elif form == "parquet":
+        batch.to_pandas().to_parquet(truth := "out.parquet")
+    else:
+        truth = batch.export(f"out.{form}", include_bad=True)
+    score = batch.evaluate(truth)
+    assert list(score.by("image").index) == ["good.png", "mended.png", "thinned.png", "unseen.png"]
+    assert "marked bad or unsure, and so left out: 2." in repr(score)
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,13 @@ from workbench.data.marks import Mark, Marks
 from workbench.data.packing import writable
 from workbench.errors import InputError
 from workbench.facts.table import facts
-from workbench.io.datasets.records import Record, broken
+from workbench.io.datasets.records import Record, ReviewedRecord, broken, is_rejected
 from workbench.io.replies.listed import Number
 from workbench.io.replies.reply import NO_MARKS
 from workbench.io.text_file import TextFile
 
 
-class CocoRecord(Record, gc=False):
+class CocoRecord(ReviewedRecord, gc=False):
     crowds: Marks = NO_MARKS
     """They matter only in the truth, so they are not among the boxes."""
     rank: int = 0
@@ -46,6 +46,8 @@ class _Image(msgspec.Struct, gc=False):
     source_file: str | None = None
     fields: Any = None
     assumptions: tuple[str, ...] = ()
+    verdict: Any = None
+    edited: Any = None
 
 
 class _Annotation(msgspec.Struct, gc=False):
@@ -118,6 +120,7 @@ def _records(coco: _Coco) -> Iterator[Record]:
         record.size = (image.width, image.height) if image.width and image.height else None
         record.mapped, record.page, record.dpi = True, image.page, image.dpi
         record.fields, record.assumptions = _if(image.fields, dict), image.assumptions
+        record.is_rejected = is_rejected(image.verdict, bool(image.edited))
         record.rank, things = ranks[image.id], annotations.get(str(image.id), [])
         if crowds := [each for each in things if each.iscrowd]:
             record.crowds, things = _marks(crowds, labels), [each for each in things if not each.iscrowd]

@@ -18,6 +18,7 @@ from workbench.errors import ReplyError
 from workbench.geometry.spaces import Floats
 from workbench.io.datasets.export_columns import CHECK_COLUMNS
 from workbench.io.datasets.extent_or_size import MayBeSize
+from workbench.io.datasets.records import is_rejected
 from workbench.io.datasets.table import DETAIL_NAMES, ITEM_NAMES, Layout, Table
 from workbench.io.datasets.table_cells import ColumnBuilder
 from workbench.io.datasets.table_numbers import NumberColumns
@@ -28,6 +29,7 @@ from workbench.io.replies.values import check_count, numbers_in
 IMAGE_NAMES = ("image", "id")
 
 _IMAGES_AT_ONCE = 100
+_OF_THE_REVIEW = ("verdict", "edited", "deleted")
 _EXPORT_ONLY = frozenset(
     "item flags screen_x screen_y image_width image_height verdict note fix deleted edited claude".split()
 )
@@ -49,6 +51,8 @@ class ImageRows(NamedTuple):
     marks: Marks
     problem: str | None
     may_be_size: MayBeSize | None
+    is_rejected: bool
+    """Whether the table is an export, and a reviewer did not vouch for these marks."""
 
 
 class _MarkColumns(NamedTuple):
@@ -89,6 +93,7 @@ class MarkRows:
             for position, name in enumerate(table.header)
             if position not in meant and name and name not in ignored
         ]
+        self._review = {name: table.header.index(name) for name in _OF_THE_REVIEW if name in ignored & header}
         self._read()
         if ignored and "fields" in named:  # `to_pandas` gives the fields of marks as columns too.
             keys = {key for cell in self._columns[named["fields"]].values for key in _object(cell) or ()}
@@ -97,7 +102,7 @@ class MarkRows:
     def _read(self) -> None:
         named = self._layout.named
         wanted = [named[name] for name in (*self._item_names, *self._detail_names, "label") if name in named]
-        columns = {position: ColumnBuilder() for position in (*wanted, *self._own)}
+        columns = {position: ColumnBuilder() for position in (*wanted, *self._own, *self._review.values())}
         numbers, lines = NumberColumns(6, self._table.delimiter), array("i")
         self._short_rows: set[int] = set()
         for block in self._table.blocks():
@@ -188,6 +193,7 @@ class MarkRows:
         own_cells = self._filled_cells({header[position]: position for position in self._shared}, firsts)
         marks = self._mark_columns(rows, starts, numbers)
         lines, settings, images = self._lines[firsts].tolist(), self._settings(firsts), []
+        verdicts = self._review_cells("verdict", firsts)
         for image, (start, stop) in enumerate(pairwise([*starts, len(rows)])):
             problem = self._first_problem(rows[start:stop]) if self._problems else None
             table, size = NO_MARKS, None
@@ -198,8 +204,18 @@ class MarkRows:
             if not problem and self._layout.box_form == "extent":
                 size = self._may_be_size(numbers[start:stop, :4])
             about = lines[image], cells[image], settings[image], own_cells[image]
-            images.append(ImageRows(*about, table, problem, size))
+            rejected = bool(verdicts[image]) and is_rejected(
+                verdicts[image], self._is_edited(rows[start:stop])
+            )
+            images.append(ImageRows(*about, table, problem, size, rejected))
         return images
+
+    def _review_cells(self, name: str, rows: Positions) -> list[Any]:
+        return self._columns[self._review[name]].cells(rows) if name in self._review else [None] * len(rows)
+
+    def _is_edited(self, rows: Positions) -> bool:
+        edited = (str(cell).lower() in ("true", "1") for cell in self._review_cells("edited", rows))
+        return any(edited) or any(self._review_cells("deleted", rows))
 
     def _settings(self, rows: Positions) -> list[tuple[int, ...]]:
         others = (

@@ -101,6 +101,21 @@ class LoggedRecord(Record, gc=False):
     request: LoggedRequest | None = None
 
 
+class ReviewedRecord(Record, gc=False):
+    """From an export, which has the verdict of its review. That matters only if it serves as truth."""
+
+    is_rejected: bool = False
+
+
+def is_rejected(verdict: object, is_edited: bool) -> bool:
+    """A verdict is about Claude's marks, so an item that is bad and edited has been put right."""
+    return verdict == "unsure" or (verdict == "bad" and not is_edited)
+
+
+def as_rejected(record: Record) -> Record:
+    return ReviewedRecord(**msgspec.structs.asdict(record), is_rejected=True)
+
+
 _KEYS = frozenset(Record.__struct_fields__)
 
 

@@ -12,7 +12,7 @@ from workbench.data.item import Problem
 from workbench.data.packing import pack_json
 from workbench.errors import Kind
 from workbench.io.datasets.mark_rows import IMAGE_NAMES, ImageRows, MarkRows
-from workbench.io.datasets.records import Record, Unreadable, broken, record_from
+from workbench.io.datasets.records import Record, Unreadable, as_rejected, broken, record_from
 from workbench.io.datasets.table import Layout, Table, layout_of, no_header, unguarded
 from workbench.io.replies import lenient_json
 
@@ -52,7 +52,10 @@ def _of_marks(table: Table, layout: Layout) -> Iterator[Record]:
         record.boxes = image.marks
         if image.problem:
             record.fail(Problem(Kind.BROKEN_LINE, image.problem))
-        yield record if image.may_be_size is None else image.may_be_size.attached_to(record)
+        if image.may_be_size is not None:
+            yield image.may_be_size.attached_to(record)
+        else:
+            yield as_rejected(record) if image.is_rejected else record
 
 
 def _record_like(known: dict[object, Record], image: ImageRows, row_word: str) -> Record:

@@ -9,6 +9,7 @@ from workbench.data.item import Item
 from workbench.data.marks import Marks
 from workbench.data.truth import TruthFile, TruthRecord
 from workbench.errors import InputError
+from workbench.io.datasets.records import is_rejected
 
 
 def truth_of_review(rows: Sequence[ReviewedItem], *, needs_review: bool) -> TruthFile:
@@ -42,10 +43,8 @@ def as_truth(item: Item) -> TruthRecord:
 
 
 def _is_vouched_for(row: ReviewedItem) -> bool:
-    """A verdict is about Claude's marks, so an item that is bad and edited has been put right."""
-    return not row.item.problem and (
-        row.verdict == "good" or (bool(row.item.edits) and row.verdict != "unsure")
-    )
+    is_reviewed = bool(row.verdict or row.item.edits)
+    return is_reviewed and not (row.item.problem or is_rejected(row.verdict, bool(row.item.edits)))
 
 
 def _question(item: Item) -> tuple[object, ...]:

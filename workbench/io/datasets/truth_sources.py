@@ -16,7 +16,7 @@ from workbench.geometry.spaces import Rect
 from workbench.io.datasets import coco_reader
 from workbench.io.datasets.extent_or_size import UnsettledRecord
 from workbench.io.datasets.label_studio_reader import is_label_studio, read_label_studio
-from workbench.io.datasets.records import LoggedRecord, Record, Unreadable
+from workbench.io.datasets.records import LoggedRecord, Record, ReviewedRecord, Unreadable, is_rejected
 from workbench.io.datasets.screenspot_reader import is_screenspot, read_screenspot
 from workbench.io.datasets.sources import Source, path_of
 from workbench.io.json_lines import BrokenLine, read_json
@@ -130,16 +130,12 @@ def _from_values(values: Any, has_pages: bool) -> TruthFile:
         return read_label_studio(rows)
     if is_screenspot(rows[0]):
         return read_screenspot(rows)
-    kept = [row for row in rows if not _is_rejected(row)]
-    file = _from_records(Source(kept), has_pages)
-    note = f"Items of the truth that are marked bad or unsure, and so left out: {len(rows) - len(kept):,}."
-    return file._replace(notes=(*file.notes, note)) if len(kept) < len(rows) else file
-
-
-def _is_rejected(row: Any) -> bool:
-    return _is_exported(row) and (
-        row["verdict"] == "unsure" or (row["verdict"] == "bad" and not row.get("edited"))
-    )
+    kept = [
+        row
+        for row in rows
+        if not (_is_exported(row) and is_rejected(row["verdict"], bool(row.get("edited"))))
+    ]
+    return _from_records(Source(kept), has_pages, rejected=len(rows) - len(kept))
 
 
 def _from_coco(records: Iterable[Record]) -> TruthFile:
@@ -150,10 +146,14 @@ def _from_coco(records: Iterable[Record]) -> TruthFile:
     return _from_records(ordered, has_pages=False)
 
 
-def _from_records(records: Iterable[Record], has_pages: bool) -> TruthFile:
+def _from_records(records: Iterable[Record], has_pages: bool, rejected: int = 0) -> TruthFile:
+    """`rejected` counts the records that have been left out already for their verdict."""
     found: list[TruthRecord] = []
     failed = 0
     for record in records:
+        if isinstance(record, ReviewedRecord) and record.is_rejected:
+            rejected += 1
+            continue
         reply = record.answer()
         if reply.problem:
             is_exported = record.image and record.problem and record.boxes is not None
@@ -167,8 +167,12 @@ def _from_records(records: Iterable[Record], has_pages: bool) -> TruthFile:
             continue
         pages = by_page(reply, record.page, _several_pages) if has_pages else {record.page: reply}
         found += [_truth_record(record, own.whole().marks, page) for page, own in pages.items()]
-    note = f"Entries of the truth that failed or are unusable, and so left out: {failed:,}."
-    return TruthFile(found, notes=(note,) if failed else ())
+    left_out = {
+        "Entries of the truth that failed or are unusable": failed,
+        "Items of the truth that are marked bad or unsure": rejected,
+    }
+    notes = tuple(f"{which}, and so left out: {count:,}." for which, count in left_out.items() if count)
+    return TruthFile(found, notes=notes)
 
 
 def _several_pages() -> int:
