@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import sys
@@ -158,3 +159,10 @@ def test_columns_an_encoding_and_notices(tmp_path, capsys):
     assert (status, annotation["bbox"], annotation["category_id"]) == (0, [2, 4, 4, 4], 2)
     assert "Merged: several records" in err
     assert "Encoding: cp1253" in err
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path, monkeypatch):
+    results = write_lines(tmp_path / "results.jsonl", [{"image": "合.png", "model": "high", "boxes": []}])
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output := io.BytesIO(), "cp1252"))
+    assert main(["check", str(results), "--images", str(tmp_path)]) == 1
+    assert rb"\u5408.png" in output.getvalue()

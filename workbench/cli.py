@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import re
 import sys
@@ -25,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments.rest = rest
     if arguments.rest and arguments.run is not _lab:
         parser.error(f"unrecognized arguments: {' '.join(arguments.rest)}")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows gives a pipe an encoding that lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status: int = arguments.run(arguments)
         sys.stdout.flush()
