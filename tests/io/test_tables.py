@@ -2,6 +2,7 @@ import gzip
 import json
 import unicodedata
 import zipfile
+from datetime import datetime
 
 import pandas
 import pytest
@@ -279,3 +280,18 @@ def test_a_row_that_ends_before_its_numbers_is_a_problem_under_the_users_own_nam
     cut, whole = load(text, columns={"image": "scan", **box})
     assert "line 2 is cut off" in cut.problem
     assert whole.item.marks.tolist() == [[1, 2, 30, 40]]
+
+
+@pytest.mark.parametrize("is_sheet", [True, False])
+def test_values_of_several_types_in_one_column_keep_their_own_text(images, tmp_path, is_sheet):
+    values = [True, 1, 0, False, datetime(2026, 10, 3), datetime(2026, 10, 3, 12, 30)]
+    table = pandas.DataFrame([{"image": "a.png", "x": 1, "y": 2, "text": value} for value in values])
+    table.to_excel(sheet := tmp_path / "values.xlsx", index=False)
+    [item] = wb.load(sheet if is_sheet else table, images)
+    assert item.marks.texts == ["True", "1", "0", "False", "2026-10-03", "2026-10-03 12:30:00"]
+
+
+def test_a_cell_of_the_users_own_may_hold_any_container(images):
+    cells = [(1, [2]), pandas.Series([3, 4]), {"a": 5}]
+    [item] = wb.load([{"image": "a.png", "x": 1, "y": 2, "own": cell} for cell in cells], images)
+    assert [fields["own"] for fields in item.marks.fields] == [[1, [2]], [3, 4], {"a": 5}]

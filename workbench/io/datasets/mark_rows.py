@@ -303,7 +303,7 @@ def _split(cell: Any, count: int) -> Sequence[Any]:
 def _text(cell: Any) -> str | None:
     if cell is None or isinstance(cell, str):
         return cell
-    return str(cell).removesuffix(".0")
+    return str(cell).removesuffix(".0").removesuffix(" 00:00:00")  # A spreadsheet gives each date a time.
 
 
 def _label(cell: Any) -> str:

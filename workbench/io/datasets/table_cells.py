@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -57,14 +57,13 @@ class ColumnBuilder:
             else:
                 self._parts.append(self._codes(distinct)[positions])
             return
-        try:
-            self._parts.append(self._codes(cells))
-        except TypeError:  # A list or an object.
-            self._parts.append(self._codes([_hashable(cell) for cell in cells]))
+        if not set(map(type, cells)) <= {str, int, float, type(None)}:
+            cells = list(map(_as_key, cells))
+        self._parts.append(self._codes(cells))
 
     def _codes(self, cells: Sequence[Any]) -> NDArray[np.integer]:
         first, last = cells[0], cells[-1]
-        if isinstance(first, str) and isinstance(last, str) and first == last and _are_all(cells, first):
+        if isinstance(first, str | _Packed) and first == last and cells.count(first) == len(cells):
             return _repeated(self._known[first], len(cells))
         codes = np.fromiter(map(self._known.__getitem__, cells), np.uint32, len(cells))
         return codes.astype(np.min_scalar_type(len(self._known)))
@@ -89,14 +88,10 @@ class _Numbering(dict[Any, int]):
 
 
 class _Packed(bytes):
-    """A cell that is a list or an object, as JSON."""
+    """A cell as JSON."""
 
 
-def _are_all(cells: Sequence[Any], text: str) -> bool:
-    try:
-        return cells.count(text) == len(cells)
-    except ValueError:  # A cell is an array, which answers a comparison with another array.
-        return False
+_BOOLEANS = {True: _Packed(b"true"), False: _Packed(b"false")}
 
 
 def _repeated(code: int, count: int) -> NDArray[np.integer]:
@@ -104,8 +99,11 @@ def _repeated(code: int, count: int) -> NDArray[np.integer]:
     return np.ndarray(count, np.uint32, np.uint32(code).tobytes(), strides=(0,))
 
 
-def _hashable(cell: Any) -> Any:
-    return _Packed(pack_json(cell)) if isinstance(cell, list | dict | set | np.ndarray) else cell
+def _as_key(cell: Any) -> Any:
+    """A list or an object cannot be a key, and True would be the same key as 1."""
+    if isinstance(cell, bool):
+        return _BOOLEANS[cell]
+    return cell if isinstance(cell, Hashable) and not isinstance(cell, tuple) else _Packed(pack_json(cell))
 
 
 def _tidied(cell: Any) -> Any:
