@@ -116,7 +116,8 @@ class Gallery {
     this.select(cursor, { reveal });
     this.drawProgress();
     this.report({ query, number: page.number });
-    if (isNewListing) this.followScoring(page.scoring); // It may have ended while the page was being listed.
+    // Scoring may have ended while the page was being listed. An item that is being revealed stays where it is.
+    if (isNewListing && !reveal) this.followScoring(page.scoring);
   }
 
   showTile(tile) {
