@@ -1,6 +1,7 @@
 """Feed a reader damaged input: `python -m benchmarks.fuzz READER [SECONDS] [SEED]`.
 
-READER is reply, records, logs, coco, csv, xlsx, parquet, gzip or transcript.
+READER is reply, records, logs, coco, csv, xlsx, parquet, gzip or transcript; or for the truth, truth (all
+that is JSON), voc or yolo.
 Anything that comes out other than a `WorkbenchError` is printed with its input, and fails the run.
 """
 
@@ -118,6 +119,30 @@ _COCO = {
     ],
     "categories": [{"id": 1, "name": "total"}],
 }
+_RECTANGLE = {"x": 1, "y": 2, "width": 30, "height": 40, "rotation": 9, "rectanglelabels": ["a"]}
+_REGIONS = [
+    {"id": "a", "original_width": 64, "original_height": 48, "value": _RECTANGLE},
+    {"id": "a", "value": {"text": ["t"]}},
+    {"value": {"points": [[1, 2], [3, 4], [5, 6]], "polygonlabels": ["b"]}},
+]
+_TRUTHS = [
+    _COCO,
+    [{"data": {"image": "/data/upload/1/a.png"}, "annotations": [{"result": _REGIONS, "updated_at": "2"}]}],
+    [{"id": 1, "image": "a.png", "annotation_id": 1, "annotator": 1, "label": [_RECTANGLE]}],
+    [{"img_filename": "a.png", "instruction": "a", "bbox": [1, 2, 3, 4], "img_size": [64, 48], "id": 1}],
+    _RECORD | {"mapped": True, "verdict": "bad", "edited": True},
+]
+_VOC = b"<annotation><filename>a.png</filename><size><width>64</width><height>48</height></size><object>"
+_VOC += b"<name>a</name><difficult>0</difficult><bndbox><xmin>1</xmin><ymin>2</ymin><xmax>30</xmax>"
+_VOC += b"<ymax>40</ymax></bndbox></object></annotation>"
+_YOLO = b"0 0.5 0.5 0.2 0.1\n1 0.1 0.1 0.3 0.1 0.2 0.4\n"
+_FILE_NAMES = {
+    "csv": "input.csv",
+    "xlsx": "input.xlsx",
+    "parquet": "input.parquet",
+    "voc": "a.xml",
+    "yolo": "a.txt",
+}
 
 
 def saved(method: str) -> bytes:
@@ -164,6 +189,12 @@ def use_batch(path):
             batch.export(io.BytesIO(), format)
 
 
+def use_truth(path):
+    batch = wb.load([{"image": "a.png", "boxes": [_BOX]}], path.parent, mapped=True)
+    score = batch.evaluate(path if path.suffix == ".json" else path.parent)
+    json.dumps(score.to_json()), score.by("size"), score.to_pandas()
+
+
 def use_reply(path):
     repr(wb.show(path.with_name("a.png"), path.read_bytes()))
 
@@ -193,12 +224,15 @@ def main(reader: str, seconds: str = "180", seed: str = "0") -> int:
         "xlsx": lambda: (use_batch, [saved("to_excel")]),
         "parquet": lambda: (use_batch, [saved("to_parquet")]),
         "gzip": lambda: (use_batch, [gzip.compress(json.dumps(_RECORD).encode())]),
+        "truth": lambda: (use_truth, _TRUTHS),
+        "voc": lambda: (use_truth, [_VOC]),
+        "yolo": lambda: (use_truth, [_YOLO]),
         "transcript": lambda: (use_transcript, [runs.missed_clicks(), runs.browser(), runs.desktop(2)]),
     }[reader]()
     dice, failures, count, end = random.Random(seed), set(), 0, time.monotonic() + float(seconds)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="error"):
         Image.new("L", (64, 48)).save(Path(folder, "a.png"))
-        path = Path(folder, f"input.{reader}" if reader in ("csv", "xlsx", "parquet") else "input.json")
+        path = Path(folder, _FILE_NAMES.get(reader, "input.json"))
         while time.monotonic() < end:
             path.write_bytes(data := damaged(dice.choice(seeds), dice))
             count += 1

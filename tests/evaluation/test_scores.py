@@ -260,3 +260,16 @@ def test_what_a_reviewer_rejected_is_no_truth_in_any_export(form):
 def test_a_bad_option_is_named(options):
     with pytest.raises(wb.InputError, match=next(iter(options))):
         run(record("1.png")).evaluate([record("1.png")], **options)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"img_filename": "1.png", "bbox": [1, "\ud800", 3, 4]},
+        {"data": {"image": "1.png"}, "annotations": [{"result": [{"value": {"x": "\ud800", "y": 1}}]}]},
+    ],
+    ids=["ScreenSpot", "Label Studio"],
+)
+def test_half_a_character_in_place_of_a_true_number_is_an_input_error(row):
+    with pytest.raises(wb.InputError, match=r"(entry|task) 1 is not"):
+        run(record("1.png")).evaluate([row])

@@ -74,7 +74,7 @@ def read_label_studio(rows: Iterable[Any]) -> TruthFile:
             if submitted:
                 chosen = max(reversed(submitted), key=lambda each: (each.ground_truth, each.updated_at or ""))
                 records.append(_record(task.data, chosen.result, tally))
-        except (msgspec.ValidationError, InputError) as error:
+        except (msgspec.ValidationError, UnicodeError, InputError) as error:
             raise InputError(f"task {number} is not as Label Studio writes it: {error}") from error
     notes = {
         "open": "Label Studio tasks without a submitted annotation are not truth: {:,}.",

@@ -60,7 +60,7 @@ def read_screenspot(values: Iterable[Any]) -> TruthFile:
 def _row(value: Any, number: int) -> _Row:
     try:
         row = msgspec.convert(value, _Row, strict=False)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeError) as error:
         raise InputError(f"entry {number} is not a ScreenSpot row: {error}") from error
     if _image_key(value) is None:
         raise InputError(f"entry {number} names no image; it needs img_filename")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import yaml
 
 from workbench.data.marks import Marks
+from workbench.data.packing import writable
 from workbench.data.truth import TruthFile, TruthRecord
 from workbench.errors import InputError
 from workbench.io.text_file import TextFile
@@ -78,7 +79,8 @@ def _described(path: Path) -> _Classes:
         return _Classes({})
     if not all(number.isdecimal() and isinstance(name, str) for number, name in names.items()):
         raise InputError(f"`names` in {path} must be a list of class names, or have one for each number")
-    return _Classes({int(number): name for number, name in names.items()}, path, "kpt_shape" in description)
+    numbered = {int(number): writable(name) for number, name in names.items()}
+    return _Classes(numbered, path, "kpt_shape" in description)
 
 
 def _marks(path: Path, classes: _Classes) -> Marks:
