@@ -199,13 +199,8 @@ def _shots(messages: list[Any]) -> list[list[Shot]]:
             parts = as_list(block.get("content")) if _kind(block) == "tool_result" else [block]
             for n, part in enumerate(part for part in parts if _kind(part) == "image"):
                 image = inline_image(as_text(as_dict(as_dict(part).get("source")).get("data")))
-                turns[-1].append(
-                    Shot(
-                        Load.of(image.size, image.length),
-                        prunable,
-                        n == 0 and block.get("tool_use_id") in zooms,
-                    )
-                )
+                is_zoom = n == 0 and block.get("tool_use_id") in zooms
+                turns[-1].append(Shot(Load.of(image.size, image.length), prunable, is_zoom))
     return turns
 
 

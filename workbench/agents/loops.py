@@ -82,15 +82,8 @@ class Loop:
         results = (*[(_RESULT, 0)] * (calls - 1), (tokens, 1))
         shot = Shot(Load.of(size, length))
         turn = Sizes((_WORDS, _CALL * calls), sum(count for count, _ in results), results, (shot,), (tokens,))
-        return cls(
-            model,
-            turns,
-            size,
-            calls,
-            facts()["api"]["toolset_tokens"]["computer"] + _PROMPT,
-            Sizes((), _TASK),
-            (turn,),
-        )
+        preamble = facts()["api"]["toolset_tokens"]["computer"] + _PROMPT
+        return cls(model, turns, size, calls, preamble, opening=Sizes((), _TASK), pattern=(turn,))
 
     @classmethod
     def of(cls, run: Run, model: str | None = None) -> Loop:

@@ -65,7 +65,7 @@ class PolicyComparison:
         if InputTokens().cost(loop.model) is None:
             raise ModelError(f"no prices are known for {loop.model!r:.80}; give the id of a current model")
         self.loop, self.keep, self.every = loop, keep, every
-        self.outcomes = {policy: _outcome(policy, loop, keep, every) for policy in TITLES}
+        self.outcomes = {policy: _estimate(policy, loop, keep, every) for policy in TITLES}
 
     @property
     def best(self) -> str | None:
@@ -152,7 +152,7 @@ class _Removals:
         return (position, count, has_images and position > 1), self.totals[position] - self.saved[count]
 
 
-def _outcome(policy: str, loop: Loop, keep: int, every: int) -> PolicyEstimate:
+def _estimate(policy: str, loop: Loop, keep: int, every: int) -> PolicyEstimate:
     limits, turns = Limits.of(loop.model), loop.played
     shots = [shot for turn in turns for shot in turn.shots if shot.prunable]
     if policy == "server":

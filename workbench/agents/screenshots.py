@@ -13,9 +13,8 @@ from workbench.io.transcripts.form import PLACEHOLDER, Image
 
 PRUNED = Image(problem="it was pruned, or was not logged")
 
-_STATEMENT = re.compile(
-    r"(?:coordinate frame|Screenshot Original Size): ?\(?(?=\d)"
-)  # Claude Code, Windows-MCP
+# How Claude Code and Windows-MCP begin to state a frame.
+_STATEMENT = re.compile(r"(?:coordinate frame|Screenshot Original Size): ?\(?(?=\d)")
 # A single digit before a comma or a space may be the thousands of a longer number, as in 1,080.
 _EDGE = r"([1-9]\d{1,4}|[1-9](?![., ]\d))(?!\d)"
 _FRAME = re.compile(rf"{_EDGE} ?[x×,] ?{_EDGE}")

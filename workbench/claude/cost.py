@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from workbench.facts.table import facts
 from workbench.geometry.resize import image_tokens
 from workbench.geometry.spaces import Size
 from workbench.geometry.tiers import tier_of
+from workbench.plurals import counted
 
 
 class Estimate(NamedTuple):
@@ -41,7 +43,7 @@ def estimate(
     """The estimate for so many images of each size."""
     limits, images = tier_of(tier or model), sum(sizes.values())
     tokens = sum(image_tokens(limits.resize(size)) * count for size, count in sizes.items())
-    requests = -(-images // per_request)
+    requests = math.ceil(images / per_request)
     cost = reply_cost = None
     if price := prices(model, tokens // max(1, requests)):
         factor = (facts()["price_factors"]["batch"] if batch else 1) / 1e6
@@ -59,15 +61,17 @@ def table(estimates: Sequence[Estimate]) -> str:
         return "Nothing to send."
     rows = [("model", "tier", f"{first.size} is seen as", "limit", "tokens", "images", "replies")]
     for row in estimates:
-        model = "(any)" if row.model == row.tier else row.model + " *" * row.unverified
+        model = "(any)" if row.model == row.tier else row.model + (" *" if row.unverified else "")
         costs = dollars(row.cost), dollars(row.reply_cost)
         rows.append((model, row.tier, str(row.resized), row.limit or "fits", f"{row.tokens:,}", *costs))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map("{:{}{}}".format, cells, "<<<<>>>", widths)) for cells in rows]
-    lines.append(
-        f"Totals for {first.images:,} image{'s' * (first.images > 1)}{' at batch prices' * first.batch}, "
-        "if a reply has 1,000 tokens. The prompt's text is extra."
-    )
+    aligners = [str.ljust] * 4 + [str.rjust] * 3
+    lines = [
+        "  ".join(align(cell, width) for align, cell, width in zip(aligners, cells, widths, strict=True))
+        for cells in rows
+    ]
+    what = counted(first.images, "image") + (" at batch prices" if first.batch else "")
+    lines.append(f"Totals for {what}, if a reply has 1,000 tokens. The prompt's text is extra.")
     if any(row.unverified for row in estimates):
         lines.append("* This price is not confirmed by Anthropic.")
     return "\n".join(lines)

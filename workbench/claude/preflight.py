@@ -112,10 +112,8 @@ def preflight(
     copies, per_request = whole_number(copies, "copies"), whole_number(per_request, "per_request")
     notes: tuple[str, ...] = ()
     if batch and platform in facts()["api"]["without_batches"]:
-        batch, notes = (
-            False,
-            (f"These are full prices: {platform} has no Message Batches, so a Job cannot run there.",),
-        )
+        batch = False
+        notes = (f"These are full prices: {platform} has no Message Batches, so a Job cannot run there.",)
     limits = min(Limits.of(name, platform) for name in models or ["standard"])
     covered = {tier_of(name).name for name in models}
     models += [tier for tier in facts()["tiers"] if tier not in covered]

@@ -56,9 +56,8 @@ class Sampler:
         state, history = self._state, self._state.history
         with state.lock:
             population = self._present_population()
-            digest = hashlib.sha256(repr((population.digest, self._replaced_images())).encode()).hexdigest()[
-                :32
-            ]
+            results = repr((population.digest, self._replaced_images()))
+            digest = hashlib.sha256(results.encode()).hexdigest()[:32]
             damaged = {index for index in history.unreadable if state.items[index].problem}
             inputs = history, digest, history.plan, len(history.samples), len(history.from_version_1), damaged
             if self._sample is None or self._sample[0] != inputs:

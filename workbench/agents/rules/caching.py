@@ -95,10 +95,8 @@ def _markers(run: Run, markers: list[list[str]]) -> Keyed:
             severity = error_if(run.transcript.verbatim)
             yield None, Finding("too-many-breakpoints", severity, _step(run, number), cause, remedy)
         if ("5m", "1h") in pairwise(lifetimes):
-            cause, remedy = (
-                "A 1h breakpoint follows a 5m one, which the API rejects.",
-                "Put the 1h ones first.",
-            )
+            cause = "A 1h breakpoint follows a 5m one, which the API rejects."
+            remedy = "Put the 1h ones first."
             yield None, Finding("breakpoint-order", "error", _step(run, number), cause, remedy)
 
 
@@ -166,7 +164,8 @@ def _edit(before: Request, now: Request) -> Change | None:
         grown = len(new) > len(old) and n < len(before.messages) - 1
         if (at := _difference(old, new)) is None and not grown:
             continue
-        block = old[at] if at is not None else new[at := len(old)]
+        at = len(old) if at is None else at
+        block = old[at] if at < len(old) else new[at]
         what = f"the first block that changed is messages.{n}.content.{at}"
         held = [sum(len(m.images) for m in r.messages[n : len(before.messages)]) for r in (before, now)]
         if block.images and (pruned := held[0] - held[1]) > 0:

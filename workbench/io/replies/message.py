@@ -145,9 +145,8 @@ def _message(message: Mapping[str, Any]) -> Reply:
         reply = _content(content) if isinstance(content, list) else Reply.failed("the message has no content")
     if isinstance(stop := message.get("stop_reason"), str) and stop in _STOPPED:
         kind, reason = _STOPPED[stop]
-        marks = (
-            NO_MARKS if stop == "schema_enforcement_failed" else reply.marks
-        )  # The API says to discard it.
+        # The API says to discard a reply that it could not hold to the schema.
+        marks = NO_MARKS if stop == "schema_enforcement_failed" else reply.marks
         reply = reply.replace(marks=marks, problem=Problem(kind, f"{reason} (stop_reason {stop})"))
     counts = [usage.get(key) for key in _INPUT_TOKENS] if isinstance(usage, dict) else []
     tokens = sum(count for count in counts if isinstance(count, int))

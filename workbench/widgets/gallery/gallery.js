@@ -21,6 +21,7 @@ const MODES = [{ value: "images", text: "Images" }, { value: "crops", text: "Cro
 class Gallery {
   constructor(model, el) {
     Object.assign(this, { model, report: reporter(model), views: [], isDone: false, hasBegun: false, acceptedAt: null });
+    this.lastUndo = Promise.resolve();
     this.grid = new Grid();
     this.banner = new Banner(model, () => this.browser.follow());
     this.toggle = new ReadingToggle(() => this.changeReading());
@@ -54,12 +55,12 @@ class Gallery {
     const onPage = (run) => (key, event) => this.browser.page && !this.browser.isLoading && run(key, event);
     const turn = (by) => onPage(() => this.browser.turnTo(this.browser.page.number + by));
     const move = (by) => onPage(() => this.move(by()));
-    const when = () => !this.opened?.isOpen;
+    const isOpen = () => Boolean(this.opened?.isOpen);
     return [
       ...Object.entries(VERDICT_KEYS).map(([key, verdict]) => ({ keys: [key], help: `${verdict}, and move on`, run: onPage((_, event) => this.judge(verdict, event)) })),
-      { keys: ["a"], help: "accept as good the rest of the tiles that you have had in view", when, run: onPage((_, event) => this.acceptRest(event)) },
+      { keys: ["a"], help: "accept as good the rest of the tiles that you have had in view", when: () => !isOpen(), run: onPage((_, event) => this.acceptRest(event)) },
       { keys: ["n"], help: "write a note", run: onPage(() => this.grid.tile?.canBeJudged && this.noteField.open(this.grid.tile)) },
-      { keys: ["z", "Ctrl+z"], help: "undo your last step, and go to it", run: () => (this.undoing = Promise.resolve(this.undoing).then(() => this.undo())) },
+      { keys: ["z", "Ctrl+z"], help: "undo your last step, and go to it", run: () => this.undoInTurn() },
       { keys: ["ArrowLeft", "h"], help: "previous item", run: move(() => -1) },
       { keys: ["ArrowRight", "l"], help: "next item", run: move(() => 1) },
       { keys: ["ArrowUp", "k"], help: "up a row", run: move(() => -this.grid.columns) },
@@ -68,7 +69,7 @@ class Gallery {
       { keys: ["]", "PageDown"], help: "next page", run: turn(1) },
       { keys: ["Enter"], help: "open the item in the viewer", run: onPage(() => this.open()) },
       { keys: ["e"], help: "open the item and edit it", run: onPage(() => this.open().then(() => this.opened.inspector?.editor.setOn(true))) },
-      { keys: ["Escape"], help: "close the viewer", when: () => !when(), run: () => this.close() },
+      { keys: ["Escape"], help: "close the viewer", when: isOpen, run: () => this.close() },
       ...this.toggle.bindings,
       { keys: ["m"], help: "whole images, or a magnified crop for each mark", run: onPage(() => this.setCrops(!this.browser.query.crops)) },
       this.banner.binding,
@@ -277,7 +278,10 @@ class Gallery {
 
   /** If that completes the view, "Done" takes this message's place once the verdict is saved. */
   sayLast() {
-    const goBack = button("Go to the first without one", () => (this.say(null), this.browser.jump(this.browser.query, "unjudged", { reveal: true })));
+    const goBack = button("Go to the first without one", () => {
+      this.say(null);
+      this.browser.jump(this.browser.query, "unjudged", { reveal: true });
+    });
     if (!this.isDone) this.say("That was the last item. Some still have no verdict.", goBack);
   }
 
@@ -285,6 +289,10 @@ class Gallery {
     this.hasBegun = true;
     this.steps.noteEdit(tile, answer, this.place);
     answer.then(() => this.browser.follow(), () => {});
+  }
+
+  undoInTurn() {
+    this.lastUndo = this.lastUndo.then(() => this.undo());
   }
 
   /** The undone item always comes into view, so that nothing changes out of sight. */

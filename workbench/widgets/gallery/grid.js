@@ -1,5 +1,5 @@
 // The tiles of one page: which is selected, and which have been in view.
-import { clamp, h, IN_VIEW, isInView, refill } from "../shared/dom.js";
+import { clamp, h, IN_VIEW, isInView, refill, scrollListTo } from "../shared/dom.js";
 
 /** Milliseconds for which a picture must have been in view, if it no longer is. Scrolling past is not looking. */
 const GLANCE = 300;
@@ -54,8 +54,7 @@ export class Grid {
     this.cursor = clamp(cursor, 0, Math.max(0, this.tiles.length - 1));
     for (const tile of this.tiles) tile.el.setAttribute("aria-selected", tile === this.tile);
     if (!this.tile) return;
-    const { offsetTop, offsetHeight } = this.tile.el;
-    this.el.scrollTop = Math.min(Math.max(this.el.scrollTop, offsetTop + offsetHeight + 4 - this.el.clientHeight), offsetTop - 4);
+    scrollListTo(this.el, this.tile.el);
     if (reveal && !this.isOnScreen(this.tile)) this.tile.el.scrollIntoView({ block: "nearest" });
   }
 

@@ -1,5 +1,5 @@
 // The gallery of errors, or of differences between two runs. The kernel's side is widget.py.
-import { Choice, clamp, h, Message, refill } from "../shared/dom.js";
+import { Choice, clamp, h, Message, refill, scrollListTo } from "../shared/dom.js";
 import { ask, reporter } from "../shared/kernel.js";
 import { Keymap } from "../shared/keymap.js";
 import { mount } from "../shared/mount.js";
@@ -77,7 +77,7 @@ class Scores {
     for (const card of this.cards) card.dispose();
     Object.assign(this, { heading, page, cards: cards.map((data) => new Card(data, data.problem ? null : jpegs.shift())) });
     for (const [position, card] of this.cards.entries()) {
-      card.el.addEventListener("click", () => this.isOpen || ((this.cursor = position), this.setOpen(true)));
+      card.el.addEventListener("click", () => this.openAt(position));
     }
     refill(this.grid, cards.length ? this.cards.map((card) => card.el) : h("p", { class: "cw-no-image" }, this.data.empty));
     this.grid.scrollTop = 0;
@@ -102,6 +102,12 @@ class Scores {
     this.cursor = clamp(cursor, 0, Math.max(0, this.cards.length - 1));
     if (this.isOpen) this.draw();
     else this.showCursor();
+  }
+
+  openAt(position) {
+    if (this.isOpen) return;
+    this.cursor = position;
+    this.setOpen(true);
   }
 
   setOpen(isOpen) {
@@ -134,9 +140,7 @@ class Scores {
 
   showCursor() {
     for (const card of this.cards) card.el.setAttribute("aria-selected", card === this.card);
-    if (!this.card) return;
-    const { offsetTop, offsetHeight } = this.card.el;
-    this.grid.scrollTop = Math.min(Math.max(this.grid.scrollTop, offsetTop + offsetHeight + 4 - this.grid.clientHeight), offsetTop - 4);
+    if (this.card) scrollListTo(this.grid, this.card.el);
   }
 
   dispose() {

@@ -95,3 +95,9 @@ export function isInView(element) {
   }
   return own.height > 0 && bottom - top >= IN_VIEW * own.height;
 }
+
+/** Scroll a list as little as it takes to show one of its children whole, or else its top. The notebook stays put. */
+export function scrollListTo(list, { offsetTop, offsetHeight }) {
+  const margin = 4;
+  list.scrollTop = Math.min(Math.max(list.scrollTop, offsetTop + offsetHeight + margin - list.clientHeight), offsetTop - margin);
+}
