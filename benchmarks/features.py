@@ -23,11 +23,19 @@ def _show_gallery(batch):
     gallery.widget.on_status(gallery.query, [])
 
 
+def _compare(batch):
+    import workbench as wb
+
+    repr(wb.compare(batch, batch))
+
+
 # For each feature: the largest batch that it is timed on, and what it does with a batch and a scratch folder.
 FEATURES = {
     "Summary": (100_000, lambda batch, out: repr(batch)),
     "Gallery on the random sample": (100_000, lambda batch, out: _show_gallery(batch)),
     "Save a verdict": (100_000, lambda batch, out: batch.mark(0, "good")),
+    "Save an edit": (100_000, lambda batch, out: batch[0].correct(0, [1, 2, 30, 40])),
+    "Compare with itself, without truth": (10_000, lambda batch, out: _compare(batch)),
     "Diagnose": (100_000, lambda batch, out: batch.diagnose()),
     "Report": (100_000, lambda batch, out: batch.report(out / "report.html")),
     "Filter by flag": (100_000, lambda batch, out: batch.filter(flag=True)),
@@ -95,10 +103,21 @@ def _batches(folder: Path) -> None:
     def as_batches(count: int) -> Path:
         return workload.records(folder, count, batches=True)
 
+    def as_nested_replies(count: int) -> Path:
+        path = folder / f"nested-{count}.jsonl"
+        with files[count].open() as records, path.open("w") as file:
+            for record in map(json.loads, records):
+                lines = [
+                    {box["label"]: {"value": "12.50", "bbox": box["bbox"]}} for box in record.pop("boxes")
+                ]
+                file.write(json.dumps(record | {"reply": json.dumps({"invoice": {"lines": lines}})}) + "\n")
+        return path
+
     header("Items of 20 boxes", *(f"{count:,}" for count in COUNTS))
     for name, most, file in [
         ("records", 10**5, files.get),
         ("batch results", 10**5, as_batches),
+        ("nested replies", 10**4, as_nested_replies),
         ("CSV", 10**5, as_csv),
     ]:
         timed(f"Open {name}", most, lambda n, file=file: _cell(once(opening, file(n), images), memory=True))
