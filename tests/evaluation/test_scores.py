@@ -273,3 +273,10 @@ def test_a_bad_option_is_named(options):
 def test_half_a_character_in_place_of_a_true_number_is_an_input_error(row):
     with pytest.raises(wb.InputError, match=r"(entry|task) 1 is not"):
         run(record("1.png")).evaluate([row])
+
+
+def test_half_a_character_in_the_truths_names_is_spelled_out():
+    rows = [{"img_filename": name, "bbox": A, "app": "\ud800"} for name in ("1.png", "\ud800.png")]
+    score = run(record("1.png", box(A))).evaluate(rows)
+    assert list(score.to_pandas()["image"]) == ["1.png", r"\ud800.png"]
+    assert list(score.by("app").index) == [r"\ud800"]

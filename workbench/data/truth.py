@@ -10,6 +10,7 @@ import msgspec
 
 from workbench.data.item import Item
 from workbench.data.marks import Marks
+from workbench.data.packing import writable
 from workbench.geometry.spaces import Rect, Space
 
 INSTRUCTION = "instruction"
@@ -42,6 +43,13 @@ class TruthRecord(msgspec.Struct, gc=False):
     """Tried if no result has `image`."""
     reply: Any = None
     """The record of a file, if its numbers are Claude's own and have yet to be placed."""
+
+    def __post_init__(self) -> None:
+        """Its names and fields come straight from a file, and must be fit to be shown as an item's are."""
+        self.image, self.id = writable(self.image), self.id and writable(self.id)
+        self.fields = self.fields and {
+            key: writable(value) if isinstance(value, str) else value for key, value in self.fields.items()
+        }
 
 
 class TruthFile(NamedTuple):

@@ -180,8 +180,9 @@ def _several_pages() -> int:
 
 
 def _truth_record(record: Record, marks: Marks, page: int | None) -> TruthRecord:
-    truth = TruthRecord(record.image or "", marks, record.identifier, page or 1, size=record.size)
-    truth.fields = record.fields
+    truth = TruthRecord(
+        record.image or "", marks, record.identifier, page or 1, size=record.size, fields=record.fields
+    )
     if record.crop and len(record.crop) == 4:
         truth.crop = Rect(*map(int, record.crop))
     if isinstance(record, coco_reader.CocoRecord):
