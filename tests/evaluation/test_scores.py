@@ -1,5 +1,7 @@
 """The figures of one run, against pycocotools and against sums done by hand."""
 
+import json
+
 import numpy as np
 import pytest
 from pycocotools.coco import COCO
@@ -231,9 +233,50 @@ def test_a_review_is_truth_for_what_was_vouched_for_and_edits_are_no_merit_of_th
     assert (exported.true, exported.matched) == (6, 5)
 
 
+@pytest.mark.parametrize("form", ["jsonl", "records", "csv", "json", "frame", "parquet"])
+def test_what_a_reviewer_rejected_is_no_truth_in_any_export(form):
+    names = ["good", "bad", "unsure", "mended", "thinned", "unseen"]
+    batch = run(*(record(f"{name}.png", box(A), box(B)) for name in names))
+    for position, verdict in enumerate(["good", "bad", "unsure", "bad", "bad"]):
+        batch.mark(position, verdict)
+    batch[3].correct(1, C)
+    batch[4].delete(0)
+    if form == "records":
+        truth = list(map(json.loads, batch.export("out.jsonl").read_text().splitlines()))
+    elif form == "frame":
+        truth = batch.to_pandas()
+    elif form == "parquet":
+        batch.to_pandas().to_parquet(truth := "out.parquet")
+    else:
+        truth = batch.export(f"out.{form}", include_bad=True)
+    score = batch.evaluate(truth)
+    assert list(score.by("image").index) == ["good.png", "mended.png", "thinned.png", "unseen.png"]
+    assert "marked bad or unsure, and so left out: 2." in repr(score)
+
+
 @pytest.mark.parametrize(
     "options", [{"iou": 0}, {"iou": 50}, {"iou": "0.5"}, {"tolerance": float("nan")}, {"labels": ["a"]}]
 )
 def test_a_bad_option_is_named(options):
     with pytest.raises(wb.InputError, match=next(iter(options))):
         run(record("1.png")).evaluate([record("1.png")], **options)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"img_filename": "1.png", "bbox": [1, "\ud800", 3, 4]},
+        {"data": {"image": "1.png"}, "annotations": [{"result": [{"value": {"x": "\ud800", "y": 1}}]}]},
+    ],
+    ids=["ScreenSpot", "Label Studio"],
+)
+def test_half_a_character_in_place_of_a_true_number_is_an_input_error(row):
+    with pytest.raises(wb.InputError, match=r"(entry|task) 1 is not"):
+        run(record("1.png")).evaluate([row])
+
+
+def test_half_a_character_in_the_truths_names_is_spelled_out():
+    rows = [{"img_filename": name, "bbox": A, "app": "\ud800"} for name in ("1.png", "\ud800.png")]
+    score = run(record("1.png", box(A))).evaluate(rows)
+    assert list(score.to_pandas()["image"]) == ["1.png", r"\ud800.png"]
+    assert list(score.by("app").index) == [r"\ud800"]

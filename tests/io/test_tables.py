@@ -2,6 +2,7 @@ import gzip
 import json
 import unicodedata
 import zipfile
+from datetime import datetime
 
 import pandas
 import pytest
@@ -264,3 +265,33 @@ def test_a_problem_that_quotes_half_a_character_can_still_be_written(images):
     stray = {"image_id": "\ud800", "category_id": 1, "bbox": [1, 2, 3, 4]}
     coco = {"images": [{"id": 1, "file_name": "a.png"}], "annotations": [stray], "categories": []}
     assert "\\ud800" in wb.load(coco, images).to_pandas()["problem"].iloc[-1]
+
+
+def test_cells_that_differ_only_late_or_only_in_length_stay_apart(load):
+    labels = ["12345678", "123456789", "12345678", "1234567", "a" * 30 + "x", "a" * 30 + "y", "é" * 400, ""]
+    for count in (4, 6, 8):
+        [item] = load(HEADER + "".join(f"a.png,{label},1,2,30,40\n" for label in labels[:count]))
+        assert item.marks.labels == labels[:count]
+
+
+@pytest.mark.parametrize("box", [{"x1": "a", "y1": "b", "x2": "c", "y2": "d"}, {"bbox": tuple("abcd")}])
+def test_a_row_that_ends_before_its_numbers_is_a_problem_under_the_users_own_names_too(load, box):
+    text = "scan,label,a,b,c,d\na.png,total\nb.png,total,1,2,30,40\n"
+    cut, whole = load(text, columns={"image": "scan", **box})
+    assert "line 2 is cut off" in cut.problem
+    assert whole.item.marks.tolist() == [[1, 2, 30, 40]]
+
+
+@pytest.mark.parametrize("is_sheet", [True, False])
+def test_values_of_several_types_in_one_column_keep_their_own_text(images, tmp_path, is_sheet):
+    values = [True, 1, 0, False, datetime(2026, 10, 3), datetime(2026, 10, 3, 12, 30)]
+    table = pandas.DataFrame([{"image": "a.png", "x": 1, "y": 2, "text": value} for value in values])
+    table.to_excel(sheet := tmp_path / "values.xlsx", index=False)
+    [item] = wb.load(sheet if is_sheet else table, images)
+    assert item.marks.texts == ["True", "1", "0", "False", "2026-10-03", "2026-10-03 12:30:00"]
+
+
+def test_a_cell_of_the_users_own_may_hold_any_container(images):
+    cells = [(1, [2]), pandas.Series([3, 4]), {"a": 5}]
+    [item] = wb.load([{"image": "a.png", "x": 1, "y": 2, "own": cell} for cell in cells], images)
+    assert [fields["own"] for fields in item.marks.fields] == [[1, [2]], [3, 4], {"a": 5}]

@@ -7,17 +7,18 @@ from array import array
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.data.marks import Marks
+from workbench.data.marks import Marks, default_ids
 from workbench.errors import ReplyError
 from workbench.geometry.spaces import Floats
 from workbench.io.datasets.export_columns import CHECK_COLUMNS
 from workbench.io.datasets.extent_or_size import MayBeSize
+from workbench.io.datasets.records import is_rejected
 from workbench.io.datasets.table import DETAIL_NAMES, ITEM_NAMES, Layout, Table
 from workbench.io.datasets.table_cells import ColumnBuilder
 from workbench.io.datasets.table_numbers import NumberColumns
@@ -25,7 +26,10 @@ from workbench.io.replies import lenient_json
 from workbench.io.replies.reply import NO_MARKS
 from workbench.io.replies.values import check_count, numbers_in
 
+IMAGE_NAMES = ("image", "id")
+
 _IMAGES_AT_ONCE = 100
+_OF_THE_REVIEW = ("verdict", "edited", "deleted")
 _EXPORT_ONLY = frozenset(
     "item flags screen_x screen_y image_width image_height verdict note fix deleted edited claude".split()
 )
@@ -40,11 +44,15 @@ class ImageRows(NamedTuple):
     line: int
     cells: dict[str, Any]
     """Those of `ITEM_NAMES`."""
+    settings: tuple[int, ...]
+    """Equal for images whose `cells` are equal but for their `IMAGE_NAMES`."""
     own_cells: dict[str, Any]
     """Those of the user's own columns that are the same on all rows of every image."""
     marks: Marks
     problem: str | None
     may_be_size: MayBeSize | None
+    is_rejected: bool
+    """Whether the table is an export, and a reviewer did not vouch for these marks."""
 
 
 class _MarkColumns(NamedTuple):
@@ -53,6 +61,7 @@ class _MarkColumns(NamedTuple):
     bounds: list[int]
     """Where each image's marks start, and where the last one's end."""
     corners: Floats
+    """A flat run of four numbers for each mark."""
     labels: list[str]
     is_point: bytes
     details: dict[str, list[Any]]
@@ -60,8 +69,8 @@ class _MarkColumns(NamedTuple):
     def of_image(self, image: int) -> Marks:
         start, stop = self.bounds[image : image + 2]
         check_count(stop - start)
-        details = {name: cells[start:stop] for name, cells in self.details.items()}
-        corners = self.corners[start:stop].ravel()
+        details = self.details and {name: cells[start:stop] for name, cells in self.details.items()}
+        corners = self.corners[4 * start : 4 * stop]
         return Marks.from_columns(corners, self.labels[start:stop], self.is_point[start:stop], details)
 
 
@@ -84,6 +93,7 @@ class MarkRows:
             for position, name in enumerate(table.header)
             if position not in meant and name and name not in ignored
         ]
+        self._review = {name: table.header.index(name) for name in _OF_THE_REVIEW if name in ignored & header}
         self._read()
         if ignored and "fields" in named:  # `to_pandas` gives the fields of marks as columns too.
             keys = {key for cell in self._columns[named["fields"]].values for key in _object(cell) or ()}
@@ -92,7 +102,7 @@ class MarkRows:
     def _read(self) -> None:
         named = self._layout.named
         wanted = [named[name] for name in (*self._item_names, *self._detail_names, "label") if name in named]
-        columns = {position: ColumnBuilder() for position in (*wanted, *self._own)}
+        columns = {position: ColumnBuilder() for position in (*wanted, *self._own, *self._review.values())}
         numbers, lines = NumberColumns(6, self._table.delimiter), array("i")
         self._short_rows: set[int] = set()
         for block in self._table.blocks():
@@ -102,7 +112,7 @@ class MarkRows:
                 column.extend(block.columns[position])
             for position, own in enumerate(self._number_cells(block.columns)):
                 numbers.extend(position, own)
-        self._lines = lines
+        self._lines = np.asarray(lines)
         self._columns = {position: columns.pop(position).finish() for position in list(columns)}
         self._numbers, self._problems = numbers.finish()
 
@@ -146,7 +156,7 @@ class MarkRows:
             if label is not None and not (has_box[row] or has_point[row]) and self._columns[label].cell(row):
                 self._problems.setdefault(row, " is cut off: it has a label, and ends before its numbers")
         if self._table.problems:
-            damaged = ((row, self._table.problems.get(line)) for row, line in enumerate(self._lines))
+            damaged = ((row, self._table.problems.get(line)) for row, line in enumerate(self._lines.tolist()))
             self._problems |= {row: f" {reason}" for row, reason in damaged if reason}
 
     def _grouped(self, has_numbers: Mask) -> tuple[Positions, Positions]:
@@ -176,21 +186,43 @@ class MarkRows:
     def _is_shared(self, position: int, rows: Positions, starts: Positions) -> bool:
         return bool(np.isin(self._columns[position].changes(rows), starts).all())
 
-    def _images(self, rows: Positions, starts: list[int], numbers: Floats) -> Iterator[ImageRows]:
+    def _images(self, rows: Positions, starts: list[int], numbers: Floats) -> list[ImageRows]:
         """The images of some rows. `starts` and `numbers` count from the first of these rows."""
         named, header, firsts = self._layout.named, self._table.header, rows[starts]
         cells = self._filled_cells({name: named[name] for name in self._item_names}, firsts)
         own_cells = self._filled_cells({header[position]: position for position in self._shared}, firsts)
         marks = self._mark_columns(rows, starts, numbers)
+        lines, settings, images = self._lines[firsts].tolist(), self._settings(firsts), []
+        verdicts = self._review_cells("verdict", firsts)
         for image, (start, stop) in enumerate(pairwise([*starts, len(rows)])):
-            problem, table, size = self._first_problem(rows[start:stop]), NO_MARKS, None
+            problem = self._first_problem(rows[start:stop]) if self._problems else None
+            table, size = NO_MARKS, None
             try:
                 table = table if problem else marks.of_image(image)
             except ReplyError as error:
                 problem = str(error)
             if not problem and self._layout.box_form == "extent":
                 size = self._may_be_size(numbers[start:stop, :4])
-            yield ImageRows(self._lines[firsts[image]], cells[image], own_cells[image], table, problem, size)
+            about = lines[image], cells[image], settings[image], own_cells[image]
+            rejected = bool(verdicts[image]) and is_rejected(
+                verdicts[image], self._is_edited(rows[start:stop])
+            )
+            images.append(ImageRows(*about, table, problem, size, rejected))
+        return images
+
+    def _review_cells(self, name: str, rows: Positions) -> list[Any]:
+        return self._columns[self._review[name]].cells(rows) if name in self._review else [None] * len(rows)
+
+    def _is_edited(self, rows: Positions) -> bool:
+        edited = (str(cell).lower() in ("true", "1") for cell in self._review_cells("edited", rows))
+        return any(edited) or any(self._review_cells("deleted", rows))
+
+    def _settings(self, rows: Positions) -> list[tuple[int, ...]]:
+        others = (
+            self._columns[self._layout.named[name]] for name in self._item_names if name not in IMAGE_NAMES
+        )
+        codes = [column.codes[rows].tolist() for column in others if len(column.values) > 1]
+        return list(zip(*codes, strict=True)) if codes else [()] * len(rows)
 
     def _filled_cells(self, positions: dict[str, int], rows: Positions) -> list[dict[str, Any]]:
         """For each row, its cells in these named columns, without the empty ones."""
@@ -203,7 +235,7 @@ class MarkRows:
         return filled
 
     def _first_problem(self, rows: Positions) -> str | None:
-        for row in rows.tolist() if self._problems else ():
+        for row in rows.tolist():
             if row in self._problems:
                 return f"{self._table.row_word} {self._lines[row]}{self._problems[row]}"
         return None
@@ -211,9 +243,8 @@ class MarkRows:
     def _mark_columns(self, rows: Positions, starts: list[int], numbers: Floats) -> _MarkColumns:
         """A row gives a box, a point, both or neither."""
         of_marks, is_point = np.nonzero(~np.isnan(numbers[:, [0, 4]]))
-        corners = np.where(
-            is_point[:, None], np.tile(numbers[of_marks, 4:], 2), self._corners(numbers[of_marks, :4])
-        )
+        corners = self._corners(numbers[of_marks, :4])
+        corners[is_point == 1] = np.tile(numbers[of_marks[is_point == 1], 4:], 2)
         bounds = np.searchsorted(of_marks, [*starts, len(rows)]).tolist()
         rows, named = rows[of_marks], self._layout.named
         details = {
@@ -223,6 +254,8 @@ class MarkRows:
             for name in self._detail_names
             if not self._columns[named[name]].is_empty
         }
+        if "id" in details and details["id"] == _first_ids(bounds):  # As in an export without edits.
+            del details["id"]
         if self._varying:
             own = self._filled_cells(
                 {self._table.header[position]: position for position in self._varying}, rows
@@ -233,7 +266,7 @@ class MarkRows:
             ]
         source = named.get("label", named.get("text"))
         labels = [""] * len(rows) if source is None else self._columns[source].cells(rows, _label)
-        return _MarkColumns(bounds, corners, labels, is_point.astype(bool).tobytes(), details)
+        return _MarkColumns(bounds, corners.ravel(), labels, is_point.astype(bool).tobytes(), details)
 
     def _corners(self, numbers: Floats) -> Floats:
         if self._layout.box_form == "corners":
@@ -246,6 +279,11 @@ class MarkRows:
             return None
         width, height = numbers[0, 2:].tolist()
         return MayBeSize((width, height), comes_first=self._layout.box[2] < self._layout.box[0])
+
+
+def _first_ids(bounds: Sequence[int]) -> list[str]:
+    """The ids that the marks of these images get if they have none."""
+    return list(chain.from_iterable(default_ids(stop - start) for start, stop in pairwise(bounds)))
 
 
 def _pieces(column: Floats, parts: Sequence[Positions]) -> list[Floats]:
@@ -265,7 +303,7 @@ def _split(cell: Any, count: int) -> Sequence[Any]:
 def _text(cell: Any) -> str | None:
     if cell is None or isinstance(cell, str):
         return cell
-    return str(cell).removesuffix(".0")
+    return str(cell).removesuffix(".0").removesuffix(" 00:00:00")  # A spreadsheet gives each date a time.
 
 
 def _label(cell: Any) -> str:
