@@ -96,7 +96,8 @@ def _results(images: Sequence[ImageEvidence], known: Priors, group: Group) -> li
             results += _results(
                 [image for image in images if side.holds(image.item)], table.priors, (*group, side)
             )
-        if _add_something(results, table) and not _cuts_across(results):
+        is_luck = any(result.main.may_be_luck for result in results)
+        if _add_something(results, table) and not (is_luck or _cuts_across(results)):
             return results
     clusters, unexplained = separate(table)
     main = clusters[0]

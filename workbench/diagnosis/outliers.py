@@ -36,6 +36,12 @@ class Cluster(NamedTuple):
     def is_decided(self) -> bool:
         return self.decision.verdict != "undecided"
 
+    @property
+    def may_be_luck(self) -> bool:
+        """Whether its fix rests on a few clicks. Among many images and readings, some fit by chance."""
+        is_weak = self.table.scores[self.table.best] < THRESHOLDS.click_cluster_score
+        return bool(self.decision.fix and self.table.clicks_only and is_weak)
+
 
 def indices(images: Sequence[ImageEvidence]) -> tuple[int, ...]:
     return tuple(index for image in images for index in (image.index, *image.copies))
@@ -52,8 +58,8 @@ def separate(table: ScoreTable) -> tuple[list[Cluster], list[ImageEvidence]]:
             others += more
     if others:
         rest, others = _merged(searched(rest.images, rest.priors), others)
-    without_cause = [image for cluster in others if _may_be_luck(cluster) for image in cluster.table.images]
-    others = [cluster for cluster in others if not _may_be_luck(cluster)]
+    without_cause = [image for cluster in others if cluster.may_be_luck for image in cluster.table.images]
+    others = [cluster for cluster in others if not cluster.may_be_luck]
 
     is_poor = np.array([fits_nothing(image, rest.best_hypothesis) for image in rest.images])
     if 0 < is_poor.sum() <= len(table.images) / 2 and not is_poor.all():
@@ -69,13 +75,6 @@ def fits_nothing(image: ImageEvidence, hypothesis: Hypothesis) -> bool:
         return False
     support = image.score([hypothesis]).support()
     return bool(support.sharp[0] < THRESHOLDS.outlier_support_per_mark * support.marks[0])
-
-
-def _may_be_luck(cluster: Cluster) -> bool:
-    """Among many images and many readings, a few clicks land on something under one by chance."""
-    table = cluster.table
-    is_weak = table.clicks_only and table.scores[table.best] < THRESHOLDS.click_cluster_score
-    return bool(is_weak and cluster.decision.fix)
 
 
 def _other_frame(table: ScoreTable, main: int) -> ImageMask | None:

@@ -217,7 +217,7 @@ class Thresholds(NamedTuple):
     member_lead: float = 3
     """Log odds. An image goes with the second frame if it fits that better by this much."""
     click_cluster_score: float = 11
-    """Log odds. Images of clicks that prefer a second frame by less are named, but not moved."""
+    """Log odds. Some of a batch's images, with clicks alone, need this score to get a fix of their own."""
     unexplained_cost: float = 3
     """Log odds. The prior cost of an image's fitting no frame at all."""
     outlier_shares: tuple[float, ...] = (0.6, 0.8, 0.98)

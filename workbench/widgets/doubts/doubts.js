@@ -1,5 +1,5 @@
 // The gallery of doubts: one key accepts Claude's text or the page's. The kernel's side is widget.py.
-import { button, Choice, clamp, h, isInView, Message, refill } from "../shared/dom.js";
+import { button, Choice, clamp, h, isInView, Message, refill, scrollListTo } from "../shared/dom.js";
 import { ask, reporter } from "../shared/kernel.js";
 import { Keymap } from "../shared/keymap.js";
 import { mount } from "../shared/mount.js";
@@ -102,8 +102,7 @@ class Doubts {
     this.cursor = clamp(cursor, 0, Math.max(0, this.rows.length - 1));
     for (const row of this.rows) row.el.setAttribute("aria-selected", row === this.row);
     if (!this.row) return;
-    const { offsetTop, offsetHeight } = this.row.el;
-    this.list.scrollTop = Math.min(Math.max(this.list.scrollTop, offsetTop + offsetHeight + 4 - this.list.clientHeight), offsetTop - 4);
+    scrollListTo(this.list, this.row.el);
     if (reveal && !isInView(this.row.el)) this.row.el.scrollIntoView({ block: "nearest" });
   }
 
