@@ -13,13 +13,14 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from workbench.geometry.spaces import Floats, Rect
 from workbench.io.images.pixels import decode
 from workbench.render.axes_image import add_image
 from workbench.render.labels import JAPANESE_FONTS, label_targets, place_labels
-from workbench.render.scene import STYLES, Layer, Scene
+from workbench.render.scene import STYLES, Layer, Role, Scene
 
 _DPI = 100
 _FONT_SIZE = 8
@@ -42,6 +43,22 @@ class Figure(matplotlib.figure.Figure):
         super().__init__(figsize=(width / _DPI, height / _DPI), dpi=_DPI, facecolor="white", **options)
         self.summary = summary
         _Canvas(self)
+
+    def axes_at(self, left: float, bottom: float, width: float, height: float) -> Axes:
+        """New axes at this place, in pixels."""
+        across, down = self.bbox.width, self.bbox.height
+        return self.add_axes((left / across, bottom / down, width / across, height / down))
+
+    def legend_below(self, entries: Sequence[tuple[Role, str]]) -> None:
+        """For each role, a line in its style with a title."""
+        lines = [
+            Line2D([], [], color=colour, linestyle=(0, dashes) if dashes else "-")
+            for colour, dashes in (STYLES[role] for role, _ in entries)
+        ]
+        titles = [title for _, title in entries]
+        self.legend(
+            lines, titles, loc="lower center", ncols=len(lines), frameon=False, fontsize=9, borderaxespad=0.1
+        )
 
     def to_jpeg(self) -> bytes:
         file = io.BytesIO()

@@ -26,7 +26,8 @@ def draw_evidence(axes: Axes, assessment: Assessment) -> None:
     rows, supports = range(len(bars)), [bar.support for bar in bars]
     axes.barh(rows, supports, height=0.62, color=[_COLOURS[bar.role] for bar in bars])
     for row, value in enumerate(supports):
-        number = f"{value:+.{int(abs(value) < 10)}f}".replace("-", "−")
+        decimals = 1 if abs(value) < 10 else 0
+        number = f"{value:+.{decimals}f}".replace("-", "−")
         at = (max(value, 0), row)
         axes.annotate(number, at, (4, 0), textcoords="offset points", va="center", fontsize=9, color=_FAINT)
     axes.axvline(0, color=_FAINT, linewidth=0.8)

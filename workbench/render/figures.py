@@ -10,7 +10,6 @@ from typing import NamedTuple
 import matplotlib.ticker
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from workbench.data.marks import Points
 from workbench.data.picture import Picture
@@ -42,15 +41,14 @@ def overlay(layers: ItemLayers, readings: Sequence[Named] = ()) -> Figure:
     scene = layers.scene(*options)
     width, height = _panel(layers.picture.size, 900, 900)
     figure = Figure(max(width, 420), height + 28, " ".join(map(layers.note, options)))
-    axes = _axes_at(figure, (figure.bbox.width - width) / 2, 28, width, height)
+    axes = figure.axes_at((figure.bbox.width - width) / 2, 28, width, height)
     draw(axes, scene)
     if options[0] is layers.right:
         for option in options[1:]:
             draw_arrows(axes, layers.drift(option).arrows)
     keys = [option.key for option in options]
-    _legend(
-        figure, [*map(scene.__getitem__, keys), *(layer for layer in scene.layers if layer.key not in keys)]
-    )
+    shown = [scene[key] for key in keys] + [layer for layer in scene.layers if layer.key not in keys]
+    figure.legend_below([(layer.role, layer.title) for layer in shown])
     return figure
 
 
@@ -83,11 +81,11 @@ def draw_pair(
         window = surroundings(corners[:, telling], picture.size, column / strip)
     for number, panel in enumerate(panels):
         x, scene = left + number * (column + 12), replace(panel.scene, picture=picture)
-        axes = _axes_at(figure, x + (column - width) / 2, strip + 22, width, height)
+        axes = figure.axes_at(x + (column - width) / 2, strip + 22, width, height)
         draw(axes, scene, labels=False)
         _title(axes, panel.title, panel.layer)
         if window:
-            draw(_axes_at(figure, x, 10, column, strip), scene, window, labels=False)
+            draw(figure.axes_at(x, 10, column, strip), scene, window, labels=False)
 
 
 def magnified(layers: ItemLayers, reading: Named, count: int) -> Figure:
@@ -108,8 +106,8 @@ def magnified(layers: ItemLayers, reading: Named, count: int) -> Figure:
             error += f", IoU {drift.ious[index]:.2f}"
         texts = short(pair[0].marks.labels[index]), error
         for column, (layer, text) in enumerate(zip(pair, texts, strict=True)):
-            axes = _axes_at(
-                figure, 12 + column * (width + 12), 10 + pitch * (len(chosen) - 1 - row), width, height
+            axes = figure.axes_at(
+                12 + column * (width + 12), 10 + pitch * (len(chosen) - 1 - row), width, height
             )
             draw(axes, Scene(picture, (replace(layer, marks=layer.marks[[index]]),)), window, labels=False)
             _title(axes, f"{layer.title}: {text}" if text else layer.title, layer)
@@ -126,11 +124,11 @@ def error_map(layers: ItemLayers, reading: Named) -> Figure:
     layer = layers.layer(reading)
     width, height = _panel(size, 720, 620)
     figure = Figure(width + 110, height + 44, heading := _heading(layer, drift.worst))
-    axes = _axes_at(figure, 12, 12, width, height)
+    axes = figure.axes_at(12, 12, width, height)
     draw(axes, Scene(layers.picture))
     levels = matplotlib.ticker.MaxNLocator(8).tick_values(0, max(drift.worst, 1))
     shading = axes.contourf(xs, ys, drift.errors.reshape(xs.shape), levels, cmap="Oranges", alpha=0.45)
-    figure.colorbar(shading, _axes_at(figure, width + 24, 12, 14, height), label="error in original pixels")
+    figure.colorbar(shading, figure.axes_at(width + 24, 12, 14, height), label="error in original pixels")
     arrows = drift.arrows.reshape(_GRID, _GRID, 4)[4::8, 4::8].reshape(-1, 4)
     stretch = max(1, round(max(size) / 20 / drift.worst)) if drift.worst >= 0.05 else 1
     arrows[:, 2:] += (stretch - 1) * (arrows[:, 2:] - arrows[:, :2])
@@ -155,11 +153,6 @@ def _panel(size: Size, width: int, height: int) -> tuple[int, int]:
     return math.ceil(size.width * scale - 0.5) or 1, math.ceil(size.height * scale - 0.5) or 1
 
 
-def _axes_at(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
-    across, down = figure.bbox.width, figure.bbox.height
-    return figure.add_axes((left / across, bottom / down, width / across, height / down))
-
-
 def _heading(layer: Layer, worst: float) -> str:
     if layer.role == "right":
         return layer.title
@@ -170,14 +163,3 @@ def _heading(layer: Layer, worst: float) -> str:
 
 def _title(axes: Axes, text: str, layer: Layer) -> None:
     axes.set_title(text, loc="left", size=10, y=1, pad=4, color=STYLES[layer.role].colour, **text_style(text))
-
-
-def _legend(figure: Figure, layers: Sequence[Layer]) -> None:
-    styles = [STYLES[layer.role] for layer in layers]
-    lines = [
-        Line2D([], [], color=colour, linestyle=(0, dashes) if dashes else "-") for colour, dashes in styles
-    ]
-    titles = [layer.title for layer in layers]
-    figure.legend(
-        lines, titles, loc="lower center", ncols=len(lines), frameon=False, fontsize=9, borderaxespad=0.1
-    )

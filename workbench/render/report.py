@@ -189,10 +189,8 @@ def _figure(item: Item, picture: str, opinion: Opinion, sampled: bool) -> str:
         details.append("outside the sample")
     labels = list(dict.fromkeys(filter(None, present_marks(item).labels)))
     listed = ", ".join(labels[:_MOST_LABELS])[:600] + (" …" if len(labels) > _MOST_LABELS else "")
-    badges = [badge for badge in (opinion.verdict, "edited" if item.edits else None) if badge] or [
-        "unreviewed"
-    ]
-    parts = [f'<span class="{badge}">{badge}</span>' for badge in badges]
+    badges = [badge for badge in (opinion.verdict, "edited" if item.edits else None) if badge]
+    parts = [f'<span class="{badge}">{badge}</span>' for badge in badges or ["unreviewed"]]
     parts.append(f"<b>{escape(item.name)}</b>")
     if opinion.note:
         parts.append(f"<q>{escape(opinion.note)}</q>")
@@ -203,9 +201,9 @@ def _figure(item: Item, picture: str, opinion: Opinion, sampled: bool) -> str:
 def _notes(review: Review) -> Iterator[tuple[str, str]]:
     """Every note in the log, also those on marks or items that have changed since."""
     for index in sorted(review.history.judged):
-        counted = review.opinion(index)
+        in_force = review.opinion(index)
         for opinion in dict.fromkeys(review.all_opinions(index).values()):
-            remark = opinion.verdict if opinion == counted else "on other marks than the present ones"
+            remark = opinion.verdict if opinion == in_force else "on other marks than the present ones"
             if opinion.note:
                 yield review.items[index].name + (f" ({remark})" if remark else ""), opinion.note
     if review.dataset.source is None:

@@ -7,7 +7,6 @@ from contextlib import suppress
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from workbench.errors import ImageError
@@ -19,7 +18,7 @@ from workbench.evaluation.wording import METRIC_NAMES, figure_lines
 from workbench.render.drawing import Figure, draw, text_style
 from workbench.render.labels import short
 from workbench.render.scene import STYLES
-from workbench.render.score_cards import Card, Legend, error_cards
+from workbench.render.score_cards import Card, error_cards
 
 _MOST_LABELS = 8
 _WORST_IMAGES = 3
@@ -35,19 +34,20 @@ def evaluation_figure(scores: Scores, *, with_images: bool = True) -> Figure:
     ]
     images_height = min(_IMAGES_HEIGHT, 310 * max(aspects)) + 80 if worst else 0
     figure = Figure(_WIDTH, _CHARTS_HEIGHT + images_height, figure_lines(scores)[0])
-    top, height = figure.bbox.height, _CHARTS_HEIGHT - 70
-
-    def axes_at(left: float, bottom: float, width: float, height: float) -> Axes:
-        return figure.add_axes((left / _WIDTH, bottom / top, width / _WIDTH, height / top))
+    height = _CHARTS_HEIGHT - 70
 
     errors = {kind: int(numbers[0]) for kind, numbers in scores.totals.errors.items()}
-    _bars(axes_at(100, images_height + 35, 330, height), "Errors by kind", errors, STYLES["wrong"].colour)
+    _bars(
+        figure.axes_at(100, images_height + 35, 330, height), "Errors by kind", errors, STYLES["wrong"].colour
+    )
     by_label = _errors_by_label(scores)
-    _bars(axes_at(630, images_height + 35, 330, height), "Labels with the most errors", by_label, _GREY)
+    _bars(
+        figure.axes_at(630, images_height + 35, 330, height), "Labels with the most errors", by_label, _GREY
+    )
     for column, card in enumerate(worst):
-        _draw_card(axes_at(15 + 330 * column, 32, 310, images_height - 80), card)
+        _draw_card(figure.axes_at(15 + 330 * column, 32, 310, images_height - 80), card)
     if worst:
-        _legend(figure, cards.legend)
+        figure.legend_below(list(cards.legend.items()))
     return figure
 
 
@@ -83,14 +83,6 @@ def _draw_card(axes: Axes, card: Card) -> None:
     axes.set(xticks=[], yticks=[])
     with suppress(ImageError):  # Scoring reads no pixels, so only now may an image turn out to be damaged.
         draw(axes, card.views[0].scene)
-
-
-def _legend(figure: Figure, legend: Legend) -> None:
-    styles = [STYLES[role] for role in legend]
-    lines = [
-        Line2D([], [], color=colour, linestyle=(0, dashes) if dashes else "-") for colour, dashes in styles
-    ]
-    figure.legend(lines, legend.values(), loc="lower center", ncols=len(lines), frameon=False, fontsize=9)
 
 
 def comparison_figure(
