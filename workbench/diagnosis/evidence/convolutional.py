@@ -21,20 +21,22 @@ class ConvolutionalNetwork(NamedTuple):
 
     def __call__(self, patches: Singles, measures: Singles) -> Singles:
         """The scores for (n, rows, columns, channels) patches, each with a row of further numbers."""
+        # Each product is of one row of one patch. BLAS would spread a larger one over threads, which
+        # then spend more time waiting for each other than working.
         weights, layer = _weights(self.file), patches
         for number, stride in enumerate(self.strides):
             count, rows, columns, channels = layer.shape
             rimmed = np.zeros((count, rows + 2, columns + 2, channels), np.float32)
             rimmed[:, 1:-1, 1:-1] = layer
             windows = sliding_window_view(rimmed, (3, 3), axis=(1, 2))[:, ::stride, ::stride]
-            layer = windows.transpose(0, 1, 2, 4, 5, 3).reshape(count, -1, 9 * channels)
+            layer = windows.transpose(0, 1, 2, 4, 5, 3).reshape(*windows.shape[:3], 9 * channels)
             layer = layer @ weights[f"kernel{number}"]
             layer += weights[f"bias{number}"]
-            layer = np.maximum(layer, 0, out=layer).reshape(*windows.shape[:3], -1)
-        features = np.hstack([layer.reshape(len(layer), -1), measures])
+            np.maximum(layer, 0, out=layer)
+        features = np.hstack([layer.reshape(len(layer), -1), measures])[:, None]
         hidden = np.maximum(features @ weights["hidden"] + weights["hidden_bias"], 0)
         scores: Singles = hidden @ weights["output"] + weights["output_bias"]
-        return scores
+        return scores[:, 0]
 
 
 @cache
