@@ -38,7 +38,7 @@ def main(folder: Path) -> None:
         compare(f"Open {count:,} records", *both, "json, Pillow", "peak")
 
     steps = [ours.page, rivals.page_matplotlib, rivals.page_supervision, rivals.page_supervision_tuned]
-    screen, own, *peers = in_turn([ours.screen, *steps], distinct)
+    screen, own, *peers = in_turn([ours.screen, *steps], distinct, runs=7)
     compare("The visible tiles of a cold page", screen, peers[-1], "supervision, tuned: its whole page")
     for name, peer in zip(
         ("matplotlib, shrunk first", "supervision", "supervision, tuned"), peers, strict=True
@@ -54,7 +54,7 @@ def main(folder: Path) -> None:
         )
 
     steps = [ours.first_view, ours.figure, rivals.view_matplotlib, rivals.view_matplotlib_shrunk]
-    view, figure, plain, shrunk = in_turn(steps, distinct, runs=5)
+    view, figure, plain, shrunk = in_turn(steps, distinct, runs=7)
     for step, own in (("First view of a 4K image", view), ("Its figure, as PNG", figure)):
         compare(step, own, plain, "matplotlib")
         compare(step, own, shrunk, "matplotlib, shrunk first")
