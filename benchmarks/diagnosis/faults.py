@@ -91,9 +91,12 @@ def roughened(
     if roughness == "outliers":
         stray = np.flatnonzero(random.random(len(boxes)) < 0.1)[: len(boxes) // 4]
         boxes[stray] = scattered(boxes[stray], size, random)
-    return np.hstack([np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])]).clip(
-        0, size * 2
-    )
+    return on_image(boxes, size)
+
+
+def on_image(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The boxes with their corners in order, and clamped to the image."""
+    return np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4).clip(0, (*size, *size))
 
 
 def planted(picture: Picture, true: np.ndarray, fault: Fault, model: str, seed: int) -> Item:

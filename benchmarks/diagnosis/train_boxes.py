@@ -17,7 +17,7 @@ import torch
 from torch.nn import functional
 
 from benchmarks.diagnosis.convolutional import Trainable
-from benchmarks.diagnosis.faults import Scene, load, scattered
+from benchmarks.diagnosis.faults import Scene, load, on_image, scattered
 from workbench.diagnosis.evidence.misplacement import NETWORK, measures, patches
 from workbench.diagnosis.evidence.outlines import INWARD
 from workbench.diagnosis.evidence.working_image import WorkingImage
@@ -84,10 +84,6 @@ def reply(gray: np.ndarray, every: np.ndarray, random: np.random.Generator) -> E
         ((true - boxes) * INWARD).astype(np.float32),
     )
     return Examples(*(array[(errors < MAX_RIGHT_ERROR) | (errors > MIN_WRONG_ERROR)] for array in found))
-
-
-def on_image(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4).clip(0, (*size, *size))
 
 
 def rough(boxes: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -42,7 +42,11 @@ def outlier_odds(image: ImageEvidence, hypothesis: Hypothesis) -> float:
 
 def in_place_odds(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> float:
     """The log odds that the marks are right but for strays, against their all being out of place."""
-    log_odds = np.concatenate([image.misplaced(hypothesis) for image in images])
+    return all_in_place(np.concatenate([image.misplaced(hypothesis) for image in images]))
+
+
+def all_in_place(log_odds: Floats) -> float:
+    """The same, from each mark's log odds of being out of place."""
     return float(allowing_for_strays(np.exp(-log_odds)).sum())
 
 

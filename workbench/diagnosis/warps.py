@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from workbench.diagnosis.evidence.image import Hypothesis, ImageEvidence
 from workbench.diagnosis.evidence.slides import SLIDES, STEP
 from workbench.diagnosis.evidence.support import allowing_for_strays, log_mean
+from workbench.diagnosis.misfits import all_in_place
 from workbench.diagnosis.thresholds import THRESHOLDS
 from workbench.geometry.spaces import Floats
 
@@ -42,11 +43,13 @@ def warp_odds(images: Sequence[ImageEvidence], hypothesis: Hypothesis) -> float:
     gains = log_mean(np.array([log_mean(each) for each in supports])) - log_mean(none)
     across, down = gains - THRESHOLDS.warp_gain_per_mark * len(places)
     odds = float(log_mean(np.array([across, down, across + down])))
+    if odds <= 0:
+        return odds
 
     axis = int(down > across)
     likeliest = np.vstack(kinds)[np.vstack(supports)[:, axis].argmax()]
     moves = np.outer(likeliest, np.tile(np.eye(2)[axis], 2))
-    return -np.inf if odds > 0 and _spoils_boxes(tested, hypothesis, moves) else odds
+    return -np.inf if _spoils_boxes(tested, hypothesis, moves) else odds
 
 
 def _spoils_boxes(images: Sequence[ImageEvidence], hypothesis: Hypothesis, moves: Floats) -> bool:
@@ -58,12 +61,11 @@ def _spoils_boxes(images: Sequence[ImageEvidence], hypothesis: Hypothesis, moves
         return False
     loss, moves_by_image = 0.0, np.split(moves, np.cumsum([len(image.boxes) for image in images[:-1]]))
     for image, own_moves in zip(images, moves_by_image, strict=True):
-        (boxes,), _ = image.place([hypothesis])
-        before, after = (
-            allowing_for_strays(np.exp(-image.scorer().misplaced(placed, np.empty((0, 2))))).sum()
-            for placed in (boxes, boxes + own_moves)
-        )
-        loss += before - after
+        (boxes,), (points,) = image.place([hypothesis])
+        before = image.misplaced(hypothesis)[: len(boxes)]
+        if len(before):  # A blank image has no judgements.
+            after = image.scorer().misplaced(boxes + own_moves, points[:0])
+            loss += all_in_place(before) - all_in_place(after)
     return loss > THRESHOLDS.max_warp_loss_per_mark * len(moves)
 
 
